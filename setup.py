@@ -1,0 +1,97 @@
+"""Builds every Cython source in the package; see docs/architecture.md for the layout."""
+
+import os
+import platform
+import sys
+from pathlib import Path
+
+import numpy
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+sys.path.insert(0, str(Path(__file__).parent))
+from tools import openmp, templates
+
+PACKAGE = Path("tensorcore")
+KERNELS = PACKAGE / "_cpu" / "kernels"
+JOBS = len(os.sched_getaffinity(0))
+
+DIRECTIVES = {"language_level": 3, "cdivision": True, "infer_types": True, "auto_pickle": False}
+# Contraction stays off so that vector bodies, scalar tails and the GPU all round alike.
+FLAGS = [
+    "-std=c++17",
+    "-g0",
+    "-fvisibility=hidden",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-fno-strict-aliasing",
+    "-Wno-psabi",
+]
+ISA_FLAGS: dict[str, list[str]] = {"baseline": []}
+if platform.machine() == "x86_64":
+    ISA_FLAGS["avx2"] = ["-march=x86-64-v3", "-mtune=haswell"]
+    ISA_FLAGS["avx512"] = ["-march=x86-64-v4", "-mtune=icelake-server", "-mprefer-vector-width=512"]
+# Naming one instruction set shortens the edit-and-build cycle.
+if only_isa := os.environ.get("TENSORCORE_BUILD_ISA"):
+    ISA_FLAGS = {only_isa: ISA_FLAGS[only_isa]}
+
+
+def extension(module: Path, source: Path, flags: list[str]) -> Extension:
+    return Extension(
+        ".".join(module.parts),
+        [str(source)],
+        language="c++",
+        include_dirs=[".", "include", numpy.get_include()],
+        define_macros=[
+            ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
+            ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
+            ("CYTHON_CLINE_IN_TRACEBACK", "0"),
+        ],
+        extra_compile_args=FLAGS + flags,
+        extra_link_args=["-s"],
+        depends=[str(path) for root in (Path("include"), PACKAGE) for path in root.rglob("*.hpp")],
+    )
+
+
+def extensions() -> list[Extension]:
+    found = []
+    for template in sorted(PACKAGE.rglob("*.pyx.tp")):
+        module = template.with_name(template.name.removesuffix(".pyx.tp"))
+        if template.parent != KERNELS:
+            found.append(extension(module, templates.render_module(template, module), ["-O2"]))
+            continue
+        for isa, flags in ISA_FLAGS.items():
+            variant = module.with_name(f"{module.name}_{isa}")
+            source = templates.render_module(template, variant, isa=isa)
+            found.append(extension(variant, source, ["-O3", *flags]))
+    for source in sorted(PACKAGE.rglob("*.pyx")):
+        found.append(extension(source.with_suffix(""), source, ["-O2"]))
+    return found
+
+
+class BuildExtensions(build_ext):
+    def build_extensions(self) -> None:
+        self.parallel = JOBS
+        openmp.configure(self, self.ext_map["tensorcore._cpu.threads"])
+        super().build_extensions()
+
+    def copy_extensions_to_source(self) -> None:
+        super().copy_extensions_to_source()
+        openmp.copy_to_source(self)
+
+
+if __name__ == "__main__":
+    for stub_template in PACKAGE.rglob("*.pyi.tp"):
+        templates.render(stub_template, stub_template.with_suffix(""))
+    setup(
+        cmdclass={"build_ext": BuildExtensions},
+        ext_modules=cythonize(
+            extensions(),
+            build_dir="build/cython",
+            include_path=["."],
+            nthreads=JOBS,
+            compiler_directives=DIRECTIVES,
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Dtypes, layouts, storage, the op table and the back-end interface."""

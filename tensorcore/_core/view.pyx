@@ -1,0 +1,73 @@
+"""Storage seen through a layout and a dtype."""
+
+cimport cython
+from cpython.object cimport PyTypeObject
+
+from tensorcore._core.dtypes cimport FLOAT64
+from tensorcore._core.layout cimport SCALAR_LAYOUT
+from tensorcore._core.storage cimport new_storage
+
+from tensorcore._core.errors import ReadOnlyError
+
+cdef extern from *:
+    """
+    static inline PyObject* tc_instantiate(PyTypeObject* type, PyObject* no_arguments) {
+        return type->tp_new(type, no_arguments, NULL);
+    }
+    """
+    object instantiate "tc_instantiate"(PyTypeObject* cls, tuple no_arguments)
+
+INLINE = new_storage(HOST, NULL, 0)
+
+cdef type writable_class = View, read_only_class = View, scalar_class = View
+
+
+@cython.no_gc
+@cython.freelist(32)
+cdef class View:
+    """The base class of Tensor."""
+
+    def __cinit__(self):
+        # An object that comes from __new__ alone is a valid, immutable 0.0.
+        self.storage = INLINE
+        self.layout = SCALAR_LAYOUT
+        self.dtype = FLOAT64
+        self.read_only = self.is_scalar = True
+
+
+cdef int register_classes(type writable, type read_only, type scalar) except -1:
+    """Name the subclasses that results are made of, so that no wrapping is needed."""
+    global writable_class, read_only_class, scalar_class
+    writable_class, read_only_class, scalar_class = writable, read_only, scalar
+    return 0
+
+
+cdef View new_view(Storage storage, Layout layout, DType dtype, bint read_only):
+    """The caller vouches for the invariants in view.pxd. `storage` is never INLINE."""
+    cdef View view = <View>instantiate(
+        <PyTypeObject*>read_only_class if read_only else <PyTypeObject*>writable_class, ()
+    )
+    view.storage = storage
+    view.layout = layout
+    view.dtype = dtype
+    view.read_only = read_only
+    view.is_scalar = False
+    return view
+
+
+cdef View new_scalar(Storage storage, DType dtype):
+    """A scalar on INLINE, or on device memory of its own, for its maker to fill at address_of()."""
+    cdef View view = <View>instantiate(<PyTypeObject*>scalar_class, ())
+    view.storage = storage
+    view.dtype = dtype
+    view.owns_data = True
+    return view
+
+
+cdef int refuse_write(str name, View view) except -1:
+    if view.is_scalar:
+        raise ReadOnlyError(f"{name}: a Scalar is immutable; tc.asarray(s) gives a writable copy")
+    raise ReadOnlyError(
+        f"{name}: the tensor of shape {view.layout.shape_tuple()} is read-only; "
+        "copy() gives a writable one"
+    )

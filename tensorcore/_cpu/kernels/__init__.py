@@ -1,0 +1,1 @@
+"""Inner loops. Each template is compiled once per instruction set."""

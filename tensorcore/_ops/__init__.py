@@ -1,0 +1,1 @@
+"""Planning for every device: promotion, broadcasting, overlap and result layouts."""

@@ -1,0 +1,1 @@
+"""Tensor and its subclasses, and their exchange with other libraries."""
