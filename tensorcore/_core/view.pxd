@@ -22,6 +22,7 @@ cdef class View:
     cdef DType dtype
     cdef bint read_only
     cdef bint is_scalar  # stands where NumPy would return a scalar
+    cdef bint is_dynamic  # may change: only a snapshot of it goes to the layers below
     cdef bint owns_data  # was made together with its storage
     cdef double[2] value  # a host scalar's element; its storage is INLINE
     cdef object __weakref__
@@ -29,7 +30,7 @@ cdef class View:
 
 cdef Storage INLINE
 
-cdef int register_classes(type writable, type read_only, type scalar) except -1
+cdef int register_classes(type writable, type read_only, tuple scalar_by_dtype) except -1
 cdef View new_view(Storage storage, Layout layout, DType dtype, bint read_only)
 cdef View new_scalar(Storage storage, DType dtype)
 cdef int refuse_write(str name, View view) except -1

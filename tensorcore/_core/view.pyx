@@ -2,8 +2,9 @@
 
 cimport cython
 from cpython.object cimport PyTypeObject
+from cpython.tuple cimport PyTuple_GET_ITEM
 
-from tensorcore._core.dtypes cimport FLOAT64
+from tensorcore._core.dtypes cimport FLOAT64, N_DTYPES
 from tensorcore._core.layout cimport SCALAR_LAYOUT
 from tensorcore._core.storage cimport new_storage
 
@@ -19,7 +20,8 @@ cdef extern from *:
 
 INLINE = new_storage(HOST, NULL, 0)
 
-cdef type writable_class = View, read_only_class = View, scalar_class = View
+cdef type writable_class = View, read_only_class = View
+cdef tuple scalar_classes = (View,) * N_DTYPES
 
 
 @cython.no_gc
@@ -35,10 +37,10 @@ cdef class View:
         self.read_only = self.is_scalar = True
 
 
-cdef int register_classes(type writable, type read_only, type scalar) except -1:
+cdef int register_classes(type writable, type read_only, tuple scalar_by_dtype) except -1:
     """Name the subclasses that results are made of, so that no wrapping is needed."""
-    global writable_class, read_only_class, scalar_class
-    writable_class, read_only_class, scalar_class = writable, read_only, scalar
+    global writable_class, read_only_class, scalar_classes
+    writable_class, read_only_class, scalar_classes = writable, read_only, scalar_by_dtype
     return 0
 
 
@@ -57,7 +59,7 @@ cdef View new_view(Storage storage, Layout layout, DType dtype, bint read_only):
 
 cdef View new_scalar(Storage storage, DType dtype):
     """A scalar on INLINE, or on device memory of its own, for its maker to fill at address_of()."""
-    cdef View view = <View>instantiate(<PyTypeObject*>scalar_class, ())
+    cdef View view = <View>instantiate(<PyTypeObject*>PyTuple_GET_ITEM(scalar_classes, dtype), ())
     view.storage = storage
     view.dtype = dtype
     view.owns_data = True

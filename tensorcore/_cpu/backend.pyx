@@ -1,0 +1,45 @@
+"""The CPU's verbs, each handed to the module that does the work."""
+
+from libc.string cimport memset
+
+from tensorcore._core.backend cimport Backend
+from tensorcore._core.device cimport HOST
+from tensorcore._core.program cimport Program, Reduction
+from tensorcore._core.storage cimport Storage
+from tensorcore._cpu.mapping cimport run_map
+from tensorcore._cpu.memory cimport LAZY_ZERO_BYTES, allocate, allocate_fresh_pages
+from tensorcore._cpu.reducing cimport run_reduce
+from tensorcore._cpu.threads cimport run_parallel, threads_for
+
+from tensorcore._cpu import memory
+
+
+cdef void clear_bytes(void* data, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
+    memset(<char*>data + begin, 0, end - begin)
+
+
+cdef class CpuBackend(Backend):
+    cdef Storage allocate(self, Py_ssize_t nbytes):
+        return allocate(nbytes)
+
+    cdef Storage allocate_zeroed(self, Py_ssize_t nbytes):
+        if nbytes >= LAZY_ZERO_BYTES:
+            return allocate_fresh_pages(nbytes)
+        cdef Storage storage = allocate(nbytes)
+        run_parallel(clear_bytes, storage.data, nbytes, threads_for(nbytes / 3.0), nbytes / 3.0)
+        return storage
+
+    cdef int map(self, Program* program) except -1:
+        return run_map(program)
+
+    cdef int reduce(self, Program* program, const Reduction* reduction) except -1:
+        return run_reduce(program, reduction)
+
+    def memory_stats(self):
+        return memory.stats()
+
+    def empty_cache(self):
+        memory.empty_cache()
+
+
+CpuBackend(HOST)

@@ -1,0 +1,1 @@
+cdef void* kernel_table(str family) except NULL

@@ -1,0 +1,190 @@
+// The few vector operations that a compiler does not find in a plain loop.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <tensorcore/formulas.hpp>
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+namespace tensorcore::simd {
+
+// VECTOR_ABI is the letter that names this width in the symbols of glibc's libmvec.
+#if defined(__AVX512F__)
+constexpr int VECTOR_BYTES = 64;
+constexpr char VECTOR_ABI[] = "e";
+#elif defined(__AVX2__)
+constexpr int VECTOR_BYTES = 32;
+constexpr char VECTOR_ABI[] = "d";
+#elif defined(__SSE2__)
+constexpr int VECTOR_BYTES = 16;
+constexpr char VECTOR_ABI[] = "b";
+#else
+constexpr int VECTOR_BYTES = 16;
+constexpr char VECTOR_ABI[] = "n";
+#endif
+
+template <class T, int N> struct VectorOf {
+    typedef T type __attribute__((vector_size(N * sizeof(T))));
+};
+template <class T, int N> using Vector = typename VectorOf<T, N>::type;
+template <class T> constexpr int lane_count = VECTOR_BYTES / sizeof(T);
+template <class T> using Lanes = Vector<T, lane_count<T>>;
+
+template <class V> TC_FN V load_bytes(const void* source) {
+    V vector;
+    memcpy(&vector, source, sizeof vector);
+    return vector;
+}
+template <class V> TC_FN void store(void* target, V vector) { memcpy(target, &vector, sizeof vector); }
+
+// Loads one vector of A from elements that may be narrower.
+template <class A, class T> TC_FN Lanes<A> load(const T* source) {
+    if constexpr (is_same<A, T>) {
+        return load_bytes<Lanes<A>>(source);
+    } else {
+        Lanes<A> wide;
+#pragma GCC unroll 64
+        for (int lane = 0; lane < lane_count<A>; ++lane) wide[lane] = source[lane];
+        return wide;
+    }
+}
+
+template <class T> TC_FN Lanes<T> splat(T value) { return value - Lanes<T>{}; }
+
+// The last `count` lanes of `fresh`, and the others of `neutral`.
+template <class V> TC_FN V last_lanes(V fresh, V neutral, int count) {
+    using Mask = decltype(fresh == fresh);
+    using Lane = std::remove_reference_t<decltype(Mask{}[0])>;
+    constexpr int n = sizeof(V) / sizeof(Lane);
+    Mask position;
+#pragma GCC unroll 64
+    for (int lane = 0; lane < n; ++lane) position[lane] = lane;
+    return position >= Lane(n - count) ? fresh : neutral;
+}
+
+// Ways to combine vectors, and scalars through the formulas.
+struct Add {
+    template <class V> static TC_FN V lanes(V a, V b) { return a + b; }
+};
+struct Multiply {
+    template <class V> static TC_FN V lanes(V a, V b) { return a * b; }
+};
+// A NaN in `a` survives the choice, and one in `b` sets every bit, which is a NaN too.
+struct Maximum {
+    template <class V> static TC_FN V lanes(V a, V b) {
+        return V(decltype(b != b)(b > a ? b : a) | (b != b));
+    }
+};
+struct Minimum {
+    template <class V> static TC_FN V lanes(V a, V b) {
+        return V(decltype(b != b)(b < a ? b : a) | (b != b));
+    }
+};
+
+// Combines the lanes of a vector, by halves.
+template <class Combine, class T, int N = lane_count<T>> TC_FN T fold(Vector<T, N> vector) {
+    if constexpr (N * sizeof(T) > 16) {
+        using Half = Vector<T, N / 2>;
+        const char* bytes = reinterpret_cast<const char*>(&vector);
+        Half low = load_bytes<Half>(bytes), high = load_bytes<Half>(bytes + sizeof(Half));
+        return fold<Combine, T, N / 2>(Combine::lanes(low, high));
+    } else {
+#pragma GCC unroll 4
+        for (int distance = N / 2; distance > 0; distance /= 2) {
+            Vector<T, N> swapped;
+#pragma GCC unroll 16
+            for (int lane = 0; lane < N; ++lane) swapped[lane] = vector[lane ^ distance];
+            vector = Combine::lanes(vector, swapped);
+        }
+        return vector[0];
+    }
+}
+
+// Calls a libmvec function on one vector.
+template <class T> TC_FN void call_lanes(void* function, T* out, const T* a) {
+    store(out, reinterpret_cast<Lanes<T> (*)(Lanes<T>)>(function)(load<T>(a)));
+}
+template <class T> TC_FN void call_lanes(void* function, T* out, const T* a, const T* b) {
+    store(out, reinterpret_cast<Lanes<T> (*)(Lanes<T>, Lanes<T>)>(function)(load<T>(a), load<T>(b)));
+}
+
+#ifdef __F16C__
+TC_FN void convert_eight(f32* out, const f16* x) { store(out, _mm256_cvtph_ps(load_bytes<__m128i>(x))); }
+TC_FN void convert_eight(f16* out, const f32* x) {
+    store(out, _mm256_cvtps_ph(load_bytes<__m256>(x), _MM_FROUND_TO_NEAREST_INT));
+}
+#endif
+
+// Transposing works within 16-byte groups of lanes, as the cheap shuffles do.
+constexpr int TRANSPOSE_GROUPS = VECTOR_BYTES > 16 ? 2 : 1;
+
+template <class T, int High, class V, std::size_t... Lane>
+TC_FN V interleave(V a, V b, std::index_sequence<Lane...>) {
+    constexpr int n = 16 / sizeof(T), all = sizeof...(Lane);
+#define TC_SOURCE_LANE (Lane / n * n + High * n / 2 + Lane % n / 2 + Lane % 2 * all)
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, TC_SOURCE_LANE...);
+#else
+    return __builtin_shuffle(a, b, V{T(TC_SOURCE_LANE)...});
+#endif
+#undef TC_SOURCE_LANE
+}
+
+// Turns n * Groups source rows of n elements into n target rows, where n elements fill 16 bytes.
+template <int Groups, class T>
+TC_FN void transpose(T* target, std::ptrdiff_t target_pitch, const T* source, std::ptrdiff_t pitch) {
+    constexpr int n = 16 / sizeof(T);
+    using V = Vector<T, n * Groups>;
+    constexpr auto lanes = std::make_index_sequence<n * Groups>();
+    V rows[n], next[n];
+#pragma GCC unroll 16
+    for (int row = 0; row < n; ++row) {
+        if constexpr (Groups == 1) {
+            rows[row] = load_bytes<V>(source + row * pitch);
+        } else {
+#ifdef __AVX2__
+            rows[row] = V(_mm256_set_m128i(load_bytes<__m128i>(source + (row + n) * pitch),
+                                           load_bytes<__m128i>(source + row * pitch)));
+#endif
+        }
+    }
+#pragma GCC unroll 4
+    for (int round = 1; round < n; round *= 2) {
+#pragma GCC unroll 8
+        for (int row = 0; row < n / 2; ++row) {
+            next[2 * row] = interleave<T, 0>(rows[row], rows[row + n / 2], lanes);
+            next[2 * row + 1] = interleave<T, 1>(rows[row], rows[row + n / 2], lanes);
+        }
+#pragma GCC unroll 16
+        for (int row = 0; row < n; ++row) rows[row] = next[row];
+    }
+#pragma GCC unroll 16
+    for (int row = 0; row < n; ++row) store(target + row * target_pitch, rows[row]);
+}
+
+// Writes one aligned 64-byte line without reading it into the cache first.
+TC_FN void stream_line(char* target, const char* source) {
+#if defined(__AVX512F__)
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(target), load_bytes<__m512i>(source));
+#elif defined(__AVX2__)
+    for (int at = 0; at < 64; at += 32)
+        _mm256_stream_si256(reinterpret_cast<__m256i*>(target + at), load_bytes<__m256i>(source + at));
+#elif defined(__SSE2__)
+    for (int at = 0; at < 64; at += 16)
+        _mm_stream_si128(reinterpret_cast<__m128i*>(target + at), load_bytes<__m128i>(source + at));
+#else
+    memcpy(target, source, 64);
+#endif
+}
+
+TC_FN void stream_fence() {
+#ifdef __SSE2__
+    _mm_sfence();
+#endif
+}
+
+}  // namespace tensorcore::simd

@@ -1,0 +1,78 @@
+# What each family of kernels exports. Kernels trust their arguments and need no GIL.
+
+from libc.stdint cimport int64_t
+
+from tensorcore._core.dtypes cimport MAX_ITEMSIZE, N_DTYPES
+from tensorcore._core.program cimport N_REDUCTION_KINDS
+
+# elementwise.pyx.tp
+
+# `args` are the inputs, then the output: n contiguous elements each. The output may be an input.
+ctypedef void (*LoopFn)(char** args, Py_ssize_t n, void* context) noexcept nogil
+
+cdef enum Variant:
+    ALL_VECTORS
+    FIRST_IS_SCALAR
+    SECOND_IS_SCALAR
+    N_VARIANTS
+
+
+cdef struct LoopKernel:
+    LoopFn[<int>N_VARIANTS] variants  # NULL where a scalar has to be spread out first
+    void* context
+
+
+cdef struct ElementwiseTable:
+    LoopKernel* loops  # by Loop.number; only widened loops are filled in
+    LoopFn[N_DTYPES][N_DTYPES] casts  # by source, then target
+
+
+# tiles.pyx.tp
+
+cdef struct Tile:
+    char* data
+    Py_ssize_t row_stride  # in elements
+    Py_ssize_t column_stride
+
+# The tiles must not overlap.
+ctypedef void (*CopyFn)(Tile target, Tile source, Py_ssize_t rows, Py_ssize_t columns) noexcept nogil
+
+
+cdef struct TileTable:
+    CopyFn[MAX_ITEMSIZE + 1] copy  # by item size
+    # Copies bytes past the caches. Other threads see them after `fence`.
+    void (*stream)(char* target, const char* source, Py_ssize_t nbytes) noexcept nogil
+    void (*fence)() noexcept nogil
+
+
+# reductions.pyx.tp
+
+# These limits bound the chains of additions, and so the rounding error.
+cdef enum:
+    LEAF_BYTES = 32768  # of one row, when reducing along rows
+    LEAF_ROWS = 64  # when reducing across rows
+    LEAF_COLUMNS = 1024  # likewise
+
+
+# Rows of contiguous elements, none empty.
+cdef struct Leaf:
+    const char* data
+    Py_ssize_t rows
+    Py_ssize_t columns
+    Py_ssize_t pitch  # elements from one row to the next
+    int64_t first_index  # for ARGMIN and ARGMAX
+    int64_t index_step
+
+
+cdef struct ReducerKernel:
+    Py_ssize_t state_size
+    int result_dtype
+    void (*along)(char* states, const Leaf* leaf) noexcept nogil  # one state for each row
+    void (*across)(char* states, const Leaf* leaf) noexcept nogil  # one for each column
+    void (*merge)(char* states, const char* later, Py_ssize_t n) noexcept nogil
+    # NULL where the state is the result.
+    void (*finish)(char* results, const char* states, Py_ssize_t n, double divisor) noexcept nogil
+
+
+cdef struct ReductionTable:
+    ReducerKernel[<int>N_REDUCTION_KINDS][N_DTYPES] reducers

@@ -1,0 +1,326 @@
+"""Runs a reduction.
+
+The space is cut into leaves: tiles with one kept and one reduced axis. The leaves of a group of
+outputs merge pairwise, like the carries of a binary counter. Threads take aligned runs of a power
+of two leaves, which are whole subtrees, so the bits never depend on how the work was shared.
+"""
+
+from libc.string cimport memcpy
+
+from tensorcore._core.dtypes cimport BOOL, itemsize_of
+from tensorcore._core.iteration cimport Cursor, Space, advance, seek, simplify, size_of
+from tensorcore._core.limits cimport ceil_div, magnitude, round_up
+from tensorcore._core.program cimport ALL, ANY, ARGMAX, ARGMIN, DEVIATION, VARIANCE
+from tensorcore._core.storage cimport Storage
+from tensorcore._cpu.blocks cimport (
+    IN_TILE,
+    NO_AXIS,
+    NO_OPERAND,
+    Plan,
+    Workspace,
+    assign_scratch,
+    begin_work,
+    choose_axes,
+    compute_tile,
+    elementwise,
+    keep_whole_tile,
+    locate_tile,
+    lower_steps,
+    slot_for,
+    tile_space,
+    tiles,
+    work_per_element,
+)
+from tensorcore._cpu.isa cimport kernel_table
+from tensorcore._cpu.kernels.tables cimport (
+    LEAF_BYTES,
+    LEAF_COLUMNS,
+    LEAF_ROWS,
+    Leaf,
+    ReducerKernel,
+    ReductionTable,
+    Tile,
+)
+from tensorcore._cpu.memory cimport ALIGNMENT, allocate
+from tensorcore._cpu.threads cimport run_parallel, threads_for
+
+cdef enum:
+    SHORT_KEPT_AXIS = 8  # shorter axes do not fill a vector, so the leaf is packed the other way
+    SHORT_REDUCED_AXIS = 16
+    SMALL_LEAF = 64
+    PACKED_LEAF_BYTES = 16384
+    ITEMS_PER_THREAD = 8
+    UNDECIDED = -1
+
+cdef ReductionTable* table = <ReductionTable*>kernel_table("reductions")
+
+
+cdef struct Job:
+    const ReducerKernel* kernel
+    double divisor
+    bint along  # the leaf's columns are reduced, not its rows
+    int value_slot
+    int index_operand  # NO_OPERAND unless indices are wanted
+    Py_ssize_t n_leaves  # for each group of outputs
+    Py_ssize_t run_length  # leaves in one work item
+    Py_ssize_t n_runs
+    Py_ssize_t states_bytes  # of one group
+    Py_ssize_t thread_bytes
+    char* scratch
+    char* run_states  # by group, then run, if there is more than one run
+    int deciding_byte  # a state that starts with this byte makes later leaves irrelevant
+    Py_ssize_t deciding_leaf
+    Space space  # of leaves: the kept axes first
+    Plan plan
+
+
+# Pending subtrees, the largest at the bottom.
+cdef struct Stack:
+    char* bottom
+    Py_ssize_t depth
+    Py_ssize_t n_pushed
+
+
+cdef inline char* next_states(const Job* job, const Stack* stack) noexcept nogil:
+    return stack.bottom + stack.depth * job.states_bytes
+
+
+cdef inline void merge_top(const Job* job, Stack* stack, Py_ssize_t n) noexcept nogil:
+    stack.depth -= 1
+    job.kernel.merge(next_states(job, stack) - job.states_bytes, next_states(job, stack), n)
+
+
+cdef inline void push(const Job* job, Stack* stack, Py_ssize_t n) noexcept nogil:
+    """Take in the `n` states just written at next_states()."""
+    cdef Py_ssize_t carries = stack.n_pushed
+    stack.depth += 1
+    stack.n_pushed += 1
+    while carries & 1:
+        merge_top(job, stack, n)
+        carries >>= 1
+
+
+cdef inline void collapse(const Job* job, Stack* stack, Py_ssize_t n) noexcept nogil:
+    while stack.depth > 1:
+        merge_top(job, stack, n)
+
+
+cdef void store_results(const Job* job, char* target, char* states, Py_ssize_t n) noexcept nogil:
+    cdef double[LEAF_COLUMNS] finished
+    cdef double[LEAF_COLUMNS][2] converted
+    cdef const Plan* plan = &job.plan
+    cdef int dtype = plan.program.operands[0].dtype
+    cdef Py_ssize_t stride = plan.row_strides[0] if job.along else plan.column_strides[0]
+    cdef bint in_place = stride == 1 or n == 1
+    cdef (char*)[2] args
+    args[0], args[1] = states, target if in_place else <char*>converted
+    if job.kernel.finish:
+        job.kernel.finish(<char*>finished, states, n, job.divisor)
+        args[0] = <char*>finished
+    elementwise.casts[job.kernel.result_dtype][dtype](args, n, NULL)
+    if not in_place:
+        tiles.copy[itemsize_of(dtype)](Tile(target, 0, stride), Tile(args[1], 0, 1), 1, n)
+
+
+cdef inline void reduce_leaf(
+    const Job* job, Workspace* work, const Cursor* cursor, char* states
+) noexcept nogil:
+    cdef const Plan* plan = &job.plan
+    cdef Leaf leaf
+    locate_tile(plan, work, cursor)
+    compute_tile(plan, work)
+    leaf.data, leaf.rows, leaf.columns = work.pointers[job.value_slot], work.rows, work.columns
+    leaf.pitch = plan.slots[job.value_slot].pitch // itemsize_of(plan.slots[job.value_slot].dtype)
+    if job.index_operand != NO_OPERAND:
+        leaf.first_index = cursor.offsets[job.index_operand]
+        leaf.index_step = plan.row_strides[job.index_operand] + plan.column_strides[job.index_operand]
+    if job.along:
+        job.kernel.along(states, &leaf)
+    else:
+        job.kernel.across(states, &leaf)
+
+
+cdef void reduce_runs(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
+    cdef Job* job = <Job*>context
+    cdef char* scratch = job.scratch + thread * job.thread_bytes
+    cdef Py_ssize_t first = 0, n = 0
+    cdef Workspace work
+    cdef Cursor cursor
+    cdef Stack stack
+    begin_work(&job.plan, &work, scratch)
+    for item in range(begin, end):
+        if job.n_runs > 1:
+            first = item % job.n_runs * job.run_length
+        if item == begin or job.deciding_byte != UNDECIDED:
+            seek(&job.space, &cursor, item // job.n_runs * job.n_leaves + first)
+        stack = Stack(scratch + job.plan.scratch_bytes, 0, 0)
+        for leaf in range(first, min(first + job.run_length, job.n_leaves)):
+            reduce_leaf(job, &work, &cursor, next_states(job, &stack))
+            if job.deciding_byte == <unsigned char>next_states(job, &stack)[0]:
+                job.deciding_leaf = leaf  # threads may race: any deciding leaf will do
+            n = work.rows if job.along else work.columns
+            push(job, &stack, n)
+            advance(&job.space, &cursor)
+            if leaf >= job.deciding_leaf:
+                break
+        collapse(job, &stack, n)
+        if job.n_runs == 1:
+            store_results(job, work.corners[0], stack.bottom, n)
+        else:
+            memcpy(job.run_states + item * job.states_bytes, stack.bottom, n * job.kernel.state_size)
+
+
+cdef void merge_runs(const Job* job, Py_ssize_t n_groups) noexcept nogil:
+    cdef Workspace work
+    cdef Cursor cursor
+    cdef Stack stack
+    for group in range(n_groups):
+        seek(&job.space, &cursor, group * job.n_leaves)
+        locate_tile(&job.plan, &work, &cursor)
+        n = work.rows if job.along else work.columns
+        stack = Stack(job.scratch + job.plan.scratch_bytes, 0, 0)
+        for item in range(group * job.n_runs, (group + 1) * job.n_runs):
+            states = job.run_states + item * job.states_bytes
+            memcpy(next_states(job, &stack), states, n * job.kernel.state_size)
+            push(job, &stack, n)
+        collapse(job, &stack, n)
+        store_results(job, work.corners[0], stack.bottom, n)
+
+
+cdef inline Py_ssize_t length_of(const Space* space, int axis) noexcept:
+    return 1 if axis == NO_AXIS else space.shape[axis]
+
+
+cdef int put_kept_axes_first(Space* space) noexcept:
+    """Return how many are kept. Both kinds stay in memory order."""
+    cdef int n_kept = 0
+    for axis in range(space.ndim):
+        if space.strides[0][axis] != 0:
+            for place in range(axis, n_kept, -1):
+                space.shape[place], space.shape[place - 1] = space.shape[place - 1], space.shape[place]
+                for operand in range(space.n_operands):
+                    strides = &space.strides[operand][0]
+                    strides[place], strides[place - 1] = strides[place - 1], strides[place]
+            n_kept += 1
+    return n_kept
+
+
+cdef int longest_axis(const Space* space, int begin, int end) noexcept:
+    cdef int longest = end - 1 if end > begin else NO_AXIS
+    for axis in reversed(range(begin, end)):
+        if space.shape[axis] > space.shape[longest]:
+            longest = axis
+    return longest
+
+
+cdef bint is_denser(const Program* program, int axis, int other) noexcept:
+    """Whether the inputs, taken together, lie closer along `axis` than along `other`."""
+    cdef Py_ssize_t distance = 0
+    for operand in range(1, 1 + program.n_inputs):
+        distance += min(magnitude(program.space.strides[operand][axis]), 64)
+        distance -= min(magnitude(program.space.strides[operand][other]), 64)
+    return distance <= 0
+
+
+cdef void choose_leaf(Job* job, Program* program, const Reduction* reduction, int n_kept) noexcept:
+    """Nothing here may depend on the number of threads."""
+    cdef const Space* space = &program.space
+    cdef Plan* plan = &job.plan
+    cdef int kept = n_kept - 1, reduced = space.ndim - 1 if n_kept < space.ndim else NO_AXIS
+    if length_of(space, kept) * length_of(space, reduced) < SMALL_LEAF:
+        reduced = longest_axis(space, n_kept, space.ndim)
+    if length_of(space, kept) * length_of(space, reduced) < SMALL_LEAF:
+        kept = longest_axis(space, 0, n_kept)
+    cdef Py_ssize_t outputs = length_of(space, kept), depth = length_of(space, reduced)
+    if kept == NO_AXIS or reduced == NO_AXIS:
+        job.along = kept == NO_AXIS
+    elif is_denser(program, reduced, kept):
+        job.along = depth >= SHORT_REDUCED_AXIS or depth >= outputs
+    else:
+        job.along = outputs < SHORT_KEPT_AXIS and depth > outputs
+    choose_axes(plan, program, kept if job.along else reduced, reduced if job.along else kept)
+
+    cdef Py_ssize_t itemsize = itemsize_of(reduction.dtype)
+    cdef bint reads_twice = reduction.kind == VARIANCE or reduction.kind == DEVIATION
+    cdef bint in_memory = (
+        program.n_steps == 0
+        and program.operands[1].dtype == reduction.dtype
+        and plan.column_strides[1] == 1
+    )
+    cdef Py_ssize_t budget = (LEAF_BYTES if in_memory and not reads_twice else PACKED_LEAF_BYTES) // itemsize
+    cdef Py_ssize_t group = min(LEAF_COLUMNS, 8 * LEAF_COLUMNS // job.kernel.state_size)
+    plan.is_flat = False
+    if not job.along:
+        plan.rows = min(depth, LEAF_ROWS)
+        plan.columns = min(outputs, group if in_memory else min(group, max(256, budget // plan.rows)))
+    elif outputs < SHORT_KEPT_AXIS and not in_memory:
+        plan.rows, plan.columns = outputs, min(depth, budget // outputs // 64 * 64)
+    else:
+        plan.columns = min(depth, budget)
+        plan.rows = min(outputs, group, budget // plan.columns)
+    job.states_bytes = round_up(
+        (plan.rows if job.along else plan.columns) * job.kernel.state_size, ALIGNMENT
+    )
+
+
+cdef int deciding_byte(const Program* program, const Reduction* reduction, int n_kept) noexcept:
+    """The truth value that settles a search of all elements early, or UNDECIDED."""
+    if reduction.dtype != BOOL or n_kept > 0:
+        return UNDECIDED
+    if reduction.kind == ANY or (reduction.kind == ARGMAX and program.space.ndim == 1):
+        return 1
+    if reduction.kind == ALL or (reduction.kind == ARGMIN and program.space.ndim == 1):
+        return 0
+    return UNDECIDED
+
+
+cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
+    cdef Job job
+    cdef Plan* plan = &job.plan
+    cdef Py_ssize_t n_groups = 1, tree_depth = 1
+    job.kernel = &table.reducers[<int>reduction.kind][reduction.dtype]
+    job.divisor = reduction.divisor
+    job.index_operand = NO_OPERAND
+    if reduction.kind == ARGMIN or reduction.kind == ARGMAX:
+        job.index_operand = 1 + program.n_inputs
+
+    simplify(&program.space)
+    cdef double work = size_of(&program.space) * (
+        work_per_element(program) + itemsize_of(reduction.dtype) * job.kernel.state_size / 24.0
+    )
+    cdef int n_threads = threads_for(work), n_kept = put_kept_axes_first(&program.space)
+    choose_leaf(&job, program, reduction, n_kept)
+    lower_steps(plan)
+    job.value_slot = slot_for(plan, program.operands[0].value, reduction.dtype)
+    if plan.slots[job.value_slot].operand == NO_OPERAND:
+        keep_whole_tile(plan, job.value_slot, IN_TILE, NO_OPERAND)
+    assign_scratch(plan)
+    tile_space(plan, &job.space)
+
+    job.n_leaves = 1
+    for axis in range(job.space.ndim):
+        if axis < n_kept:
+            n_groups *= job.space.shape[axis]
+        else:
+            job.n_leaves *= job.space.shape[axis]
+    job.run_length = 1
+    while job.run_length < job.n_leaves:
+        job.run_length *= 2
+        tree_depth += 1
+    job.n_runs = 1
+    while n_threads > 1 and job.run_length > 1 and n_groups * job.n_runs < ITEMS_PER_THREAD * n_threads:
+        job.run_length //= 2
+        job.n_runs = ceil_div(job.n_leaves, job.run_length)
+    job.deciding_byte = deciding_byte(program, reduction, n_kept)
+    job.deciding_leaf = job.n_leaves
+
+    job.thread_bytes = plan.scratch_bytes + (tree_depth + 1) * job.states_bytes
+    cdef Storage scratch = allocate(
+        n_threads * job.thread_bytes + (job.n_runs > 1) * n_groups * job.n_runs * job.states_bytes
+    )
+    job.scratch = scratch.data
+    job.run_states = scratch.data + n_threads * job.thread_bytes
+    run_parallel(reduce_runs, &job, n_groups * job.n_runs, n_threads, work)
+    if job.n_runs > 1:
+        merge_runs(&job, n_groups)
+    return 0
