@@ -11,7 +11,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 sys.path.insert(0, str(Path(__file__).parent))
-from tools import openmp, templates
+from tools import openmp, ptx, templates
 
 PACKAGE = Path("tensorcore")
 KERNELS = PACKAGE / "_cpu" / "kernels"
@@ -76,10 +76,12 @@ class BuildExtensions(build_ext):
         self.parallel = JOBS
         openmp.configure(self, self.ext_map["tensorcore._cpu.threads"])
         super().build_extensions()
+        ptx.build(Path(self.build_lib), JOBS)
 
     def copy_extensions_to_source(self) -> None:
         super().copy_extensions_to_source()
         openmp.copy_to_source(self)
+        ptx.copy_to_source(Path(self.build_lib))
 
 
 if __name__ == "__main__":

@@ -151,7 +151,8 @@ public:
     TC_FN TensorView(Span<T> values, Extents<N> shape, Extents<N> strides, int device = -1)
         : shape_(shape), strides_(strides), device_(device) {
         i64 before = 0, after = 0;
-        detail::check_range(measure(before, after), "TensorView: a length is negative or too large");
+        detail::check_range(measure(before, after),
+                            "TensorView: a length is negative or too large");
         detail::check_range(before + after <= values.size(),
                             "TensorView: the shape and strides reach outside the span");
         data_ = values.data() + before;
@@ -274,9 +275,9 @@ private:
         if constexpr (is_same<S, All>) {
             select(part, offset, axis, kept, Range{0, shape_[axis]});
         } else if constexpr (is_same<S, Range>) {
-            detail::check_range(
-                0 <= selector.begin && selector.begin <= selector.end && selector.end <= shape_[axis],
-                "TensorView::slice: a range is outside its axis");
+            detail::check_range(0 <= selector.begin && selector.begin <= selector.end &&
+                                    selector.end <= shape_[axis],
+                                "TensorView::slice: a range is outside its axis");
             offset += selector.begin * strides_[axis];
             part.shape_[kept] = selector.end - selector.begin;
             part.strides_[kept++] = strides_[axis];
@@ -348,8 +349,8 @@ TensorView<T, N> checked_view(const char* function, void* first, int ndim, const
 }  // namespace detail
 
 // Views a Py_buffer, which must outlive the view. Throws std::invalid_argument if the element
-// type, byte order, rank, alignment or strides do not fit, or if T is mutable and the buffer is not.
-// The struct's type is a template parameter so that this header needs no Python.h.
+// type, byte order, rank, alignment or strides do not fit, or if T is mutable and the buffer is
+// not. The struct's type is a template parameter so that this header needs no Python.h.
 template <class T, int N, class PyBuffer>
 TensorView<T, N> from_buffer(const PyBuffer& buffer) {
     constexpr const char* name = "from_buffer";
@@ -367,7 +368,8 @@ TensorView<T, N> from_buffer(const PyBuffer& buffer) {
     auto count = buffer.len / decltype(buffer.len)(sizeof(T));
     bool is_flat = buffer.shape == nullptr && buffer.ndim != 0;
     return detail::checked_view<T, N>(name, buffer.buf, is_flat ? 1 : buffer.ndim,
-                                      is_flat ? &count : buffer.shape, buffer.strides, sizeof(T), -1);
+                                      is_flat ? &count : buffer.shape, buffer.strides, sizeof(T),
+                                      -1);
 }
 
 // The same for a DLTensor on the host or a CUDA device. DLPack keeps its read-only flag outside

@@ -1,0 +1,139 @@
+"""The verbs of a CUDA device. Each queues its work on the thread's current stream."""
+
+cimport cython
+
+from tensorcore._core.backend cimport backend_of, find_backend
+from tensorcore._core.device cimport Device
+from tensorcore._core.dtypes cimport itemsize_of
+from tensorcore._core.program cimport Program, Reduction
+from tensorcore._core.storage cimport Storage
+from tensorcore._core.view cimport READ, WRITE, View, acquire, on_host
+from tensorcore._cuda cimport memory
+from tensorcore._cuda.context cimport Queue
+from tensorcore._cuda.driver cimport Handle, check, count_devices, cu
+from tensorcore._cuda.events cimport keep_until, mark
+from tensorcore._cuda.mapping cimport run_map
+from tensorcore._cuda.products cimport run_matmul
+from tensorcore._cuda.reducing cimport run_reduction
+
+from tensorcore._cuda import pinned
+
+cdef enum:
+    UNORDERED = -1  # DLPack's stream for a consumer that does its own waiting
+    DEVICE_ORDINAL = 9
+
+
+@cython.final
+cdef class CudaBackend(Backend):
+    def __init__(self, Device device not None):
+        self.context = Context(device)
+        super().__init__(device)
+
+    cdef Storage allocate(self, Py_ssize_t nbytes):
+        return memory.allocate(self.context.current_queue(), nbytes)
+
+    cdef Storage allocate_zeroed(self, Py_ssize_t nbytes):
+        cdef Queue queue = self.context.current_queue()
+        cdef Storage storage = memory.allocate(queue, nbytes)
+        with self.context:
+            check(cu.MemsetD8Async(storage.data, 0, nbytes, queue.handle), "clearing memory")
+        return storage
+
+    cdef object transfer(self, View target, View source, bint blocking):
+        cdef char* origin = acquire("transfer", source, READ)
+        cdef char* destination = acquire("transfer", target, WRITE)
+        cdef size_t nbytes = target.layout.size * itemsize_of(target.dtype)
+        cdef Queue queue = queue_of(source if on_host(target) else target)
+        cdef int status
+        if on_host(target) or on_host(source):
+            copy = cu.MemcpyDtoHAsync if on_host(target) else cu.MemcpyHtoDAsync
+            with queue.context, nogil:
+                status = copy(destination, origin, nbytes, queue.handle)
+            check(status, "copying between the host and a GPU")
+        else:
+            copy_between_gpus(destination, queue, origin, queue_of(source), nbytes)
+        if blocking:
+            queue.synchronize()
+            return None
+        # An event of its own, since the holder of the other may record it elsewhere.
+        keep_until(mark(queue), (target, source))
+        return mark(queue)
+
+    cdef int map(self, Program* program) except -1:
+        return run_map(self.context.current_queue(), program)
+
+    cdef int reduce(self, Program* program, const Reduction* reduction) except -1:
+        return run_reduction(self.context.current_queue(), program, reduction)
+
+    cdef int matmul(self, View out, View left, View right) except -1:
+        return run_matmul(self.context.current_queue(), out, left, right)
+
+    def memory_stats(self):
+        return memory.memory_stats(self.context)
+
+    def empty_cache(self):
+        memory.empty_cache(self.context)
+        pinned.empty_cache()
+
+    def consumer_stream(self):
+        return self.context.current_queue().number()
+
+    def wait_for_producer(self, size_t stream):
+        cdef Queue queue = self.context.current_queue()
+        if stream != queue.number():
+            self.context.order(<Handle>stream, queue.handle)
+
+    def lend(self, View view not None, stream):
+        cdef Queue queue = queue_of(view), other
+        if stream is None:
+            stream = self.context.default_queue.number()
+        if not isinstance(stream, int) or isinstance(stream, bool):
+            raise TypeError(f"__dlpack__: expected a stream's number or None, got {stream!r}")
+        if stream != UNORDERED and not 0 < stream < 1 << 63:
+            raise ValueError(
+                f"__dlpack__: {stream} is no CUDA stream; the legacy default stream is 1"
+            )
+        if stream != UNORDERED and stream != queue.number():
+            self.context.order(queue.handle, <Handle><size_t>stream)
+        for other in self.context.queues:
+            if other.number() == stream:
+                return memory.note_use(view.storage, other)
+        memory.block_of(view.storage).is_lent = True
+
+
+cdef Queue queue_of(View view):
+    """The current queue of the view's GPU, which is about to use it."""
+    cdef Queue queue = (<CudaBackend>backend_of(view)).context.current_queue()
+    memory.note_use(view.storage, queue)
+    return queue
+
+
+cdef int copy_between_gpus(
+    char* destination, Queue receiver, const char* origin, Queue sender, size_t nbytes
+) except -1:
+    """The copy takes its place in both queues."""
+    mark(sender).hold_back(receiver)
+    with receiver.context:
+        status = cu.MemcpyPeerAsync(
+            destination, receiver.context.handle, origin, sender.context.handle, nbytes,
+            receiver.handle,
+        )
+    check(status, "copying between GPUs")
+    return mark(receiver).hold_back(sender)
+
+
+def device_of(size_t address):
+    """The GPU that has this memory."""
+    cdef int ordinal
+    count_devices()
+    if cu.PointerGetAttribute(&ordinal, DEVICE_ORDINAL, <char*>address):
+        raise ValueError(f"cuda: the address {address:#x} is not in GPU memory")
+    return Device(f"cuda:{ordinal}")
+
+
+cpdef Context context_for(object device):
+    """The context for a user's `device=` argument, where None means the first GPU."""
+    backend = find_backend("cuda" if device is None else device)
+    if not isinstance(backend, CudaBackend):
+        raise ValueError(f"cuda: expected a device such as 'cuda:0', got {device!r}")
+    return (<CudaBackend>backend).context
