@@ -6,7 +6,9 @@ from tensorcore._core.backend cimport Backend
 from tensorcore._core.device cimport HOST
 from tensorcore._core.program cimport Program, Reduction
 from tensorcore._core.storage cimport Storage
+from tensorcore._core.view cimport View
 from tensorcore._cpu.mapping cimport run_map
+from tensorcore._cpu.matmul.run cimport run_matmul
 from tensorcore._cpu.memory cimport LAZY_ZERO_BYTES, allocate, allocate_fresh_pages
 from tensorcore._cpu.reducing cimport run_reduce
 from tensorcore._cpu.threads cimport run_parallel, threads_for
@@ -34,6 +36,9 @@ cdef class CpuBackend(Backend):
 
     cdef int reduce(self, Program* program, const Reduction* reduction) except -1:
         return run_reduce(program, reduction)
+
+    cdef int matmul(self, View out, View left, View right) except -1:
+        return run_matmul(out, left, right)
 
     def memory_stats(self):
         return memory.stats()

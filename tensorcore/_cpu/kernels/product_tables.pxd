@@ -1,0 +1,82 @@
+# What products.pyx.tp exports. Strides here count bytes, and depth counts words (products.hpp).
+
+from tensorcore._cpu.kernels.tables cimport LoopFn
+
+cdef enum:
+    MAX_TILE_ROWS = 6
+    MAX_TILE_VECTORS = 4
+
+
+# A place in each of the three matrices, or a move from one such place to another.
+cdef struct Steps:
+    Py_ssize_t out
+    Py_ssize_t left
+    Py_ssize_t right
+
+
+# `count` tiles of one shape, each `steps` after the one before.
+cdef struct Run:
+    char* out
+    const char* left
+    const char* right
+    Py_ssize_t count
+    Steps steps
+    Py_ssize_t depth
+    Py_ssize_t out_pitch  # from row to row
+    Py_ssize_t left_pitch
+    Py_ssize_t left_step  # along the depth; the dot form takes both sides as contiguous there
+    Py_ssize_t right_step
+    int last_bytes  # how much of each row's last vector exists
+    bint accumulate  # add to `out`
+
+ctypedef void (*TileFn)(const Run* run) noexcept nogil
+
+
+# Contiguous rows of the right side, to be laid out as panels of one tile's width.
+cdef struct Packing:
+    char* panels
+    Py_ssize_t panel_step
+    const char* source
+    Py_ssize_t pitch
+    Py_ssize_t rows  # in elements; a last word that they do not fill is padded with zeros
+    Py_ssize_t columns
+
+
+# The outer form keeps a tile of `out` in registers, and adds a column of the left side times a
+# contiguous row of the right at each step. The dot form multiplies rows of the left side by one
+# column of the right, along the depth. An element's bits do not depend on its tile's shape.
+cdef struct ProductKernel:
+    bint is_dot
+    int operand_dtype
+    int sum_dtype
+    int group  # elements in a word
+    int lanes  # words in a vector
+    int rows  # of the largest tile
+    int vectors
+    int columns
+    TileFn[MAX_TILE_ROWS][MAX_TILE_VECTORS] tiles  # by rows - 1 and vectors - 1
+    void (*pack)(const Packing* packing) noexcept nogil
+    void (*add)(char* sums, const char* more, Py_ssize_t n) noexcept nogil
+    # Only for bytes, where the sides must differ in sign. The left side can change its sign by
+    # going through `ProductTable.flip`. Each panel begins with an extra row, the first value of
+    # its sums, which this sets to zero or to what cancels the flip.
+    void (*start_panel)(char* panel, Py_ssize_t depth, bint flipped) noexcept nogil
+
+
+cdef enum Arithmetic:
+    OF_INT32
+    OF_INT64
+    OF_FLOAT32
+    OF_FLOAT64
+    OF_COMPLEX64
+    OF_COMPLEX128
+    OF_INT16_PAIRS
+    OF_INT8_QUADS  # by the right side's dtype
+    OF_UINT8_QUADS
+    N_ARITHMETICS
+
+
+cdef struct ProductTable:
+    ProductKernel[<int>N_ARITHMETICS] outer  # `rows` is 0 where the processor lacks one
+    ProductKernel[<int>N_ARITHMETICS] dot
+    LoopFn flip  # adds 128 to bytes

@@ -1,0 +1,170 @@
+// The multiply-and-add instructions of matrix products, and loads and stores of part of a vector.
+//
+// An arithmetic multiplies words. A word is one element, or as many narrow ones as fill 4 bytes,
+// whose products all go into one sum.
+#pragma once
+
+#include "simd.hpp"
+
+namespace tensorcore::products {
+
+using namespace simd;
+using Words = Lanes<u32>;
+
+#if defined(__AVX512F__)
+#define TC_INTRINSIC(name) _mm512_##name
+using Raw = __m512i;
+using Prefix = __mmask16;
+TC_FN Prefix prefix(int nbytes) { return (1u << nbytes / 4) - 1; }
+TC_FN Words load_prefix(const char* source, Prefix part) {
+    return Words(_mm512_maskz_loadu_epi32(part, source));
+}
+TC_FN void store_prefix(char* target, Words words, Prefix part) {
+    _mm512_mask_storeu_epi32(target, part, Raw(words));
+}
+#elif defined(__AVX2__)
+#define TC_INTRINSIC(name) _mm256_##name
+using Raw = __m256i;
+struct Prefix {
+    Raw mask;
+    int nbytes;
+};
+TC_FN Prefix prefix(int nbytes) { return {Raw(Lanes<i32>{0, 4, 8, 12, 16, 20, 24, 28} < nbytes), nbytes}; }
+TC_FN Words load_prefix(const char* source, Prefix part) {
+    return Words(_mm256_maskload_epi32(reinterpret_cast<const int*>(source), part.mask));
+}
+// The masked store instruction is very slow on AMD's processors.
+TC_FN void store_prefix(char* target, Words words, Prefix part) {
+    if (part.nbytes == 32) return store(target, words);
+    __m128i rest = _mm256_castsi256_si128(Raw(words));
+    if (part.nbytes & 16) {
+        store(target, rest);
+        target += 16, rest = _mm256_extracti128_si256(Raw(words), 1);
+    }
+    if (part.nbytes & 8) {
+        store(target, rest[0]);
+        target += 8, rest = _mm_srli_si128(rest, 8);
+    }
+    if (part.nbytes & 4) store(target, _mm_cvtsi128_si32(rest));
+}
+#else
+#ifdef __SSE2__
+#define TC_INTRINSIC(name) _mm_##name
+using Raw = __m128i;
+#endif
+using Prefix = int;
+TC_FN Prefix prefix(int nbytes) { return nbytes; }
+TC_FN Words load_prefix(const char* source, Prefix nbytes) {
+    if (nbytes == 16) return load_bytes<Words>(source);
+    if (nbytes == 4) return Words{load_bytes<u32>(source)};
+    return Words(Lanes<u64>{load_bytes<u64>(source), nbytes == 12 ? load_bytes<u32>(source + 8) : 0});
+}
+TC_FN void store_prefix(char* target, Words words, Prefix nbytes) {
+    if (nbytes == 16) return store(target, words);
+    store(target, words[0]);
+    if (nbytes > 4) store(target + 4, words[1]);
+    if (nbytes > 8) store(target + 8, words[2]);
+}
+#endif
+
+template <class V> TC_FN V fused(V a, V b, V sum) {
+#ifdef __FMA__
+    if constexpr (is_same<V, Lanes<f32>>) return TC_INTRINSIC(fmadd_ps)(a, b, sum);
+    if constexpr (is_same<V, Lanes<f64>>) return TC_INTRINSIC(fmadd_pd)(a, b, sum);
+#endif
+    return a * b + sum;
+}
+
+// `Self::multiply_add` works lane by lane; the rest follows from it.
+template <class Self, class Lane> struct Arithmetic {
+    using V = Lanes<Lane>;
+    static TC_FN V zero() { return V{}; }
+    static TC_FN V add(V a, V b) { return a + b; }
+    static TC_FN V load(const char* source) { return load_bytes<V>(source); }
+    static TC_FN V load_part(const char* source, Prefix part) { return V(load_prefix(source, part)); }
+    static TC_FN void save(char* target, V sum) { store(target, sum); }
+    static TC_FN void save_part(char* target, V sum, Prefix part) { store_prefix(target, Words(sum), part); }
+    // Every lane of `b` times the one word at `a`.
+    static TC_FN V scale_add(const char* a, V b, V sum) {
+        return Self::multiply_add(splat(load_bytes<Lane>(a)), b, sum);
+    }
+    static TC_FN void save_total(char* target, V sum, bool accumulate) {
+        Lane total = fold<Add, Lane>(sum);
+        store(target, accumulate ? total + load_bytes<Lane>(target) : total);
+    }
+};
+
+template <class T> struct Plain : Arithmetic<Plain<T>, T> {
+    static TC_FN Lanes<T> multiply_add(Lanes<T> a, Lanes<T> b, Lanes<T> sum) { return fused(a, b, sum); }
+};
+
+// Lanes hold real and imaginary parts in turn.
+template <class R> struct Interleaved : Arithmetic<Interleaved<R>, R> {
+    using V = Lanes<R>;
+    template <int Keep, int Flip> static TC_FN V rearranged(V vector) {
+        V result;
+#pragma GCC unroll 16
+        for (int lane = 0; lane < lane_count<R>; ++lane) result[lane] = vector[(lane & Keep) ^ Flip];
+        return result;
+    }
+    static TC_FN V times_i(V vector) {
+        Lanes<Bits<R>> signs;
+#pragma GCC unroll 16
+        for (int lane = 0; lane < lane_count<R>; ++lane) signs[lane] = lane % 2 ? 0 : sign_bit<R>;
+        return V(Lanes<Bits<R>>(rearranged<~0, 1>(vector)) ^ signs);
+    }
+    static TC_FN V multiply_add(V a, V b, V sum) {
+        return fused(rearranged<~1, 1>(a), times_i(b), fused(rearranged<~1, 0>(a), b, sum));
+    }
+    static TC_FN V scale_add(const char* a, V b, V sum) {
+        auto factor = load_bytes<Complex<R>>(a);
+        return fused(splat(factor.im), times_i(b), fused(splat(factor.re), b, sum));
+    }
+    static TC_FN void save_total(char* target, V sum, bool accumulate) {
+        using Pair = Vector<R, 2>;
+        Pair pairs[lane_count<R> / 2];
+        store(pairs, sum);
+#pragma GCC unroll 4
+        for (int n = lane_count<R> / 4; n > 0; n /= 2)
+#pragma GCC unroll 4
+            for (int at = 0; at < n; ++at) pairs[at] += pairs[at + n];
+        store(target, accumulate ? pairs[0] + load_bytes<Pair>(target) : pairs[0]);
+    }
+};
+
+using Int32 = Plain<u32>;
+using Int64 = Plain<u64>;
+using Float32 = Plain<f32>;
+using Float64 = Plain<f64>;
+using Complex64 = Interleaved<f32>;
+using Complex128 = Interleaved<f64>;
+
+// Two int16 to a word. Sums wrap.
+struct Pairs : Arithmetic<Pairs, u32> {
+    static TC_FN V multiply_add(V a, V b, V sum) {
+#ifdef TC_INTRINSIC
+        return sum + V(TC_INTRINSIC(madd_epi16)(Raw(a), Raw(b)));
+#else
+        auto high = [](V words) { return V(Lanes<i32>(words) >> 16); };
+        return sum + high(a) * high(b) + high(a << 16) * high(b << 16);
+#endif
+    }
+};
+
+#ifdef __AVX512F__
+// x86-64-v4 does not promise these instructions. They are written in assembly so that the compiler
+// cannot use their extensions anywhere else.
+TC_FN bool has_quads() { return __builtin_cpu_supports("avx512vnni"); }
+
+// Four bytes to a word, unsigned on one side and signed on the other. Sums wrap.
+template <bool SignedRight> struct Quads : Arithmetic<Quads<SignedRight>, u32> {
+    static TC_FN Words multiply_add(Words a, Words b, Words sum) {
+        asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(SignedRight ? a : b), "v"(SignedRight ? b : a));
+        return sum;
+    }
+};
+#endif
+
+#undef TC_INTRINSIC
+
+}  // namespace tensorcore::products

@@ -1,0 +1,1 @@
+"""Matrix products on the CPU: `plan` chooses how, and `run` does it."""
