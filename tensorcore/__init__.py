@@ -1,1 +1,98 @@
 """A light tensor library that behaves like NumPy and uses every core or a CUDA GPU."""
+
+import numpy as _np
+
+import tensorcore._cpu.backend as _cpu_backend  # registers itself
+from tensorcore import linalg
+from tensorcore._config import __version__, show_config
+from tensorcore._core.device import Device
+from tensorcore._core.dtypes import as_dtype as _as_dtype
+from tensorcore._core.errors import DeviceError, ReadOnlyError
+from tensorcore._core.layout import Layout
+from tensorcore._core.storage import Storage
+from tensorcore._cpu.threads import get_num_threads, set_num_threads
+from tensorcore._numpy import natives as _natives
+from tensorcore._tensor.arithmetic import (
+    allclose,
+    array_equal,
+    clip,
+    imag,
+    isclose,
+    real,
+    round,
+    where,
+)
+from tensorcore._tensor.creation import (
+    array,
+    asarray,
+    ascontiguousarray,
+    asfortranarray,
+    astype,
+    copy,
+    empty,
+    empty_like,
+    eye,
+    from_dlpack,
+    from_layout,
+    full,
+    full_like,
+    ones,
+    ones_like,
+    zeros,
+    zeros_like,
+)
+from tensorcore._tensor.elementwise import *  # noqa: F403
+from tensorcore._tensor.manipulation import (
+    broadcast_to,
+    diagonal,
+    expand_dims,
+    flip,
+    matrix_transpose,
+    moveaxis,
+    permute_dims,
+    ravel,
+    reshape,
+    squeeze,
+    swapaxes,
+)
+from tensorcore._tensor.scalar import Scalar
+from tensorcore._tensor.spacing import arange, linspace
+from tensorcore._tensor.statistics import (
+    all,
+    any,
+    argmax,
+    argmin,
+    max,
+    mean,
+    min,
+    prod,
+    std,
+    sum,
+    var,
+)
+from tensorcore._tensor.tensor import ReadOnlyTensor, Tensor
+
+bool = _np.dtype("bool")
+int8 = _np.dtype("int8")
+int16 = _np.dtype("int16")
+int32 = _np.dtype("int32")
+int64 = _np.dtype("int64")
+uint8 = _np.dtype("uint8")
+uint16 = _np.dtype("uint16")
+uint32 = _np.dtype("uint32")
+uint64 = _np.dtype("uint64")
+float16 = _np.dtype("float16")
+float32 = _np.dtype("float32")
+float64 = _np.dtype("float64")
+complex64 = _np.dtype("complex64")
+complex128 = _np.dtype("complex128")
+bfloat16: _np.dtype  # made on first use, because ml_dtypes is slow to import
+
+
+def __getattr__(name: str) -> _np.dtype:
+    if name == "bfloat16":
+        return _as_dtype(name)
+    raise AttributeError(f"module 'tensorcore' has no attribute {name!r}")
+
+
+_natives.register()

@@ -142,6 +142,10 @@ template <class T> TC_FN T half_power(T x) {
     return x == -infinity<T>() ? infinity<T>() : root;
 }
 
+template <class T> TC_FN T progression(T row_start, T column, T step, T first) {
+    return add(multiply(add(row_start, column), step), first);
+}
+
 template <class T> TC_FN T reciprocal(T x) {
     if constexpr (is_integer<T>) return (x == 1) | (is_signed<T> & (x == T(-1))) ? x : T(0);
     else return convert<T>(1) / x;

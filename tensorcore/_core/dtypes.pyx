@@ -5,6 +5,7 @@ cimport numpy as cnp
 import numpy as np
 
 from tensorcore._core import dtype_table
+from tensorcore._core.errors import UnsupportedDataError
 
 cnp.import_array()
 
@@ -53,7 +54,7 @@ cdef DType parse_dtype(object spec, DType default) except -1:
         spec = np.dtype(spec)
     cdef DType dtype = match_dtype(spec)
     if dtype == NO_DTYPE:
-        raise TypeError(f"dtype {spec} is not supported: tensors hold booleans and numbers only")
+        raise UnsupportedDataError(f"dtype {spec} is not one of the 15 that tensors hold")
     return dtype
 
 

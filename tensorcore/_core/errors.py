@@ -7,6 +7,10 @@ class ReadOnlyError(TypeError, ValueError):
     __module__ = "tensorcore"
 
 
+class UnsupportedDataError(TypeError):
+    """Data or a dtype that no tensor can hold. An `np.` call then runs in NumPy."""
+
+
 class DeviceError(RuntimeError):
     """A device is missing, has failed, or differs between operands."""
 

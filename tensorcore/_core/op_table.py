@@ -49,6 +49,10 @@ class Op(NamedTuple):
         return self.signature.index(">")
 
     @property
+    def operand_names(self) -> list[str]:
+        return ["x"] if self.arity == 1 else [f"x{k + 1}" for k in range(self.arity)]
+
+    @property
     def ufunc(self) -> str | None:
         return self.name if self.numpy == "" else self.numpy
 
@@ -103,6 +107,7 @@ OPS = (
     Op("cube", "T>T", "iuf", "x ** 3.", None, public=False),
     Op("fourth_power", "T>T", "iuf", "x ** 4.", None, public=False),
     Op("half_power", "T>T", "f", "x ** 0.5.", None, cost=3, public=False),
+    Op("progression", "TTTT>T", "iufc", "(x1 + x2) * x3 + x4.", None, public=False),
     # Rounding and the parts of a float
     Op("ceil", "T>T", "biuf", "x rounded up."),
     Op("floor", "T>T", "biuf", "x rounded down."),

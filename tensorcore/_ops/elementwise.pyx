@@ -1,0 +1,182 @@
+"""Plans an element-wise operation: promotion, broadcasting, and where the result goes."""
+
+cimport cython
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from libc.math cimport INFINITY
+
+from tensorcore._core.backend cimport Backend
+from tensorcore._core.device cimport HOST
+from tensorcore._core.dtypes cimport (
+    BOOL,
+    FLOAT64,
+    NO_DTYPE,
+    WEAK_INT,
+    check_cast,
+    dtype_name,
+    is_complex,
+    is_float,
+    is_integer,
+    is_unsigned,
+    numpy_dtype_of,
+    promote,
+)
+from tensorcore._core.limits cimport MAX_ARITY
+from tensorcore._core.numbers cimport compare_to_range, python_type_of
+from tensorcore._core.ops cimport find_op
+from tensorcore._core.program cimport MINIMUM
+from tensorcore._core.view cimport INLINE, WRITE, acquire
+from tensorcore._ops.copying cimport read_number
+from tensorcore._ops.float_errors cimport (
+    any_flag_raised,
+    clear_flags,
+    divided_by_zero,
+    errors_matter,
+    replay,
+)
+from tensorcore._ops.launch cimport common_backend, fill_new, write_into
+from tensorcore._ops.reductions cimport Request, reduce
+from tensorcore._ops.results cimport broadcast_layout, new_result, scalar_of
+
+import numpy as np
+
+cdef Op POW = find_op("pow")
+cdef dict POWERS = {
+    1: find_op("positive"),
+    2: find_op("square"),
+    3: find_op("cube"),
+    4: find_op("fourth_power"),
+    0.5: find_op("half_power"),
+    -1: find_op("reciprocal"),
+}
+
+
+cdef tuple beyond_range(tuple operands, const DType* dtypes, const Loop* loop):
+    """For comparing with an integer that the dtype cannot hold: an infinity does as well."""
+    for position in range(2):
+        if dtypes[position] == WEAK_INT and dtypes[1 - position] != WEAK_INT:
+            side = compare_to_range(operands[position], loop.inputs[position])
+            if side:
+                infinity = scalar_of("compare", side * INFINITY, FLOAT64)
+                return (operands[0], infinity) if position else (infinity, operands[1])
+    return None
+
+
+cdef const Loop* loop_giving(Op op, DType dtype) except NULL:
+    cdef DType[MAX_ARITY] dtypes
+    for position in range(op.arity):
+        dtypes[position] = dtype
+    cdef const Loop* loop = op.resolve(dtypes)
+    if loop.result != dtype:
+        raise TypeError(f"{op.name}: has no form that gives dtype {dtype_name(dtype)}")
+    return loop
+
+
+@cython.boundscheck(False)
+@cython.wraparound(False)
+cdef tuple choose_loop(Op op, tuple operands, DType dtype, const Loop** chosen):
+    """Set `chosen`, and return the operands with Python's numbers made into its input dtypes."""
+    cdef DType[MAX_ARITY] dtypes
+    cdef bint has_numbers = False
+    for position in range(op.arity):
+        dtypes[position] = python_type_of(operands[position])
+        if dtypes[position] == NO_DTYPE:
+            dtypes[position] = (<View>operands[position]).dtype
+        else:
+            has_numbers = True
+    cdef const Loop* loop = op.resolve(dtypes) if dtype == NO_DTYPE else NULL
+    if loop == NULL and (dtype == BOOL or is_complex(dtypes[0])):
+        loop = op.resolve(dtypes)  # the result's dtype does not settle the operands'
+    if loop == NULL or (dtype != NO_DTYPE and loop.result != dtype):
+        loop = loop_giving(op, dtype)
+    chosen[0] = loop
+    if not has_numbers:
+        return operands
+    if op.compares and is_integer(loop.inputs[0]):
+        replaced = beyond_range(operands, dtypes, loop)
+        if replaced is not None:
+            return choose_loop(op, replaced, dtype, chosen)
+    cdef tuple views = PyTuple_New(op.arity)
+    for position in range(op.arity):
+        operand = operands[position]
+        if python_type_of(operand) != NO_DTYPE:
+            operand = scalar_of(op.name, operand, loop.inputs[position])
+        Py_INCREF(operand)
+        PyTuple_SET_ITEM(views, position, operand)
+    return views
+
+
+cdef int check_input_casts(Op op, tuple operands, const Loop* loop, str casting) except -1:
+    cdef DType given, wanted
+    for position in range(op.arity):
+        given, wanted = python_type_of(operands[position]), loop.inputs[position]
+        if given == NO_DTYPE:
+            given = (<View>operands[position]).dtype
+        else:
+            given = promote(given, wanted)
+        if op.row.signature[position] != "B":
+            check_cast(op.name, given, wanted, casting)
+    return 0
+
+
+cdef tuple simplify_power(tuple views, const Loop** loop):
+    """Refuse what integers cannot do, and use products or a root for the common exponents."""
+    cdef View exponent = <View>views[1]
+    cdef DType dtype = loop[0].result
+    cdef bint is_known = exponent.storage is INLINE
+    if is_integer(dtype) and is_integer(exponent.dtype) and not is_unsigned(exponent.dtype):
+        if exponent.layout.size and (<View>views[0]).layout.size:
+            if not is_known:
+                exponent = reduce("pow", Request(MINIMUM, <size_t>-1, False, NO_DTYPE, 0), exponent)
+            if read_number(exponent) < 0:
+                raise ValueError(
+                    f"pow: integers to negative integer powers such as {read_number(exponent)} "
+                    "are not allowed"
+                )
+    if is_known:
+        value = read_number(exponent)
+        if value in POWERS and (is_float(dtype) or is_integer(dtype) or value == 2):
+            loop[0] = (<Op>POWERS[value]).resolve(&dtype)
+            return views[:1]
+    return views
+
+
+cdef int replay_in_numpy(Op op, tuple views, const Loop* loop) except -1:
+    if op.row.ufunc is not None:
+        options = {"dtype": numpy_dtype_of(loop.result), "casting": "unsafe"}
+        replay(getattr(np, op.row.ufunc), views, options)
+    return 0
+
+
+cdef View apply(Op op, tuple operands, View out=None, DType dtype=NO_DTYPE, str casting=None):
+    """`dtype` is the one to compute in; `casting` is NumPy's rule, by default "same_kind"."""
+    cdef const Loop* loop
+    if out is not None:
+        acquire(op.name, out, WRITE)
+    cdef tuple views = choose_loop(op, operands, dtype, &loop), inputs = views
+    cdef Backend backend = common_backend(op.name, views, out)
+    if dtype != NO_DTYPE or casting is not None:
+        check_input_casts(op, operands, loop, casting or "same_kind")
+    if out is not None and out.dtype != loop.result:
+        check_cast(op.name, loop.result, out.dtype, casting or "same_kind")
+    if op is POW:
+        inputs = simplify_power(views, &loop)
+
+    cdef bint on_host = backend.device is HOST
+    cdef bint may_warn = op.divides and on_host and is_integer(loop.result)
+    cdef bint watches = op.signals and on_host and not is_integer(loop.result) and errors_matter()
+    if watches and out is not None:
+        replay_in_numpy(op, views, loop)  # now, because the result may overwrite an input
+        watches = False
+    if watches or may_warn:
+        clear_flags()
+    if out is None:
+        out = new_result(backend, broadcast_layout(op.name, views), loop.result)
+        fill_new(op.name, loop, out, inputs)
+    else:
+        write_into(op.name, loop, out, inputs)
+    if watches and any_flag_raised():
+        replay_in_numpy(op, views, loop)
+    elif may_warn and divided_by_zero():
+        getattr(np, op.row.ufunc)(1, 0)  # NumPy's own report, under the current np.errstate
+    return out

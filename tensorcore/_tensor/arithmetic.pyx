@@ -1,0 +1,124 @@
+"""The element-wise functions that are more than a row of the op table."""
+
+from tensorcore._core.axes cimport parse_length
+from tensorcore._core.backend cimport backend_of
+from tensorcore._core.dtypes cimport (
+    FLOAT64,
+    NO_DTYPE,
+    UINT64,
+    computed_in,
+    is_complex,
+    is_float,
+    is_integer,
+    real_part,
+)
+from tensorcore._core.numbers cimport compare_to_range
+from tensorcore._core.ops cimport Loop, Op, find_op
+from tensorcore._core.program cimport ALL
+from tensorcore._core.view cimport View
+from tensorcore._ops.copying cimport convert, convert_scalar, in_dtype, read_number
+from tensorcore._ops.elementwise cimport apply, choose_loop
+from tensorcore._ops.reductions cimport Request, reduce_mapped
+from tensorcore._ops.results cimport layout_like, new_tensor, scalar_of
+from tensorcore._ops.views cimport complex_part, with_layout
+from tensorcore._tensor.destinations cimport deliver
+from tensorcore._tensor.elementwise cimport call
+from tensorcore._tensor.importing cimport as_operands, as_view
+
+cdef Op CLIP = find_op("clip"), WHERE = find_op("where"), EQUAL = find_op("equal")
+cdef Op MAXIMUM = find_op("maximum"), MINIMUM = find_op("minimum"), COPY = find_op("copy")
+cdef Op ISCLOSE = find_op("isclose"), ISCLOSE_OR_NAN = find_op("isclose_or_nan")
+cdef Op RINT = find_op("rint"), MULTIPLY = find_op("multiply"), DIVIDE = find_op("divide")
+
+
+def where(condition, x1, x2, /):
+    """x1 where the condition is true, and x2 elsewhere."""
+    cdef View result = apply(WHERE, as_operands("where", (condition, x1, x2)))
+    return convert("where", result, result.dtype, "C") if result.is_scalar else result
+
+
+def promoting_clip(x, /, min=None, max=None, out=None):
+    """x limited to [min, max], in the dtype that all three promote to. Either bound may be None."""
+    cdef View view = as_view("clip", x)
+    if is_integer(view.dtype):  # a bound beyond the dtype's range limits nothing
+        min = None if type(min) is int and compare_to_range(min, view.dtype) < 0 else min
+        max = None if type(max) is int and compare_to_range(max, view.dtype) > 0 else max
+    if min is None:
+        return call(COPY, (view,), out) if max is None else call(MINIMUM, (view, max), out)
+    return call(MAXIMUM, (view, min), out) if max is None else call(CLIP, (view, min, max), out)
+
+
+def clip(x, /, min=None, max=None, out=None):
+    """x limited to [min, max]. Either bound may be None; bounds of x's kind keep its dtype."""
+    cdef View view = as_view("clip", x)
+    result = promoting_clip(view, min, max, out)
+    if out is None and is_float((<View>result).dtype) == is_float(view.dtype):
+        if is_float(view.dtype) or (is_integer(view.dtype) and is_integer((<View>result).dtype)):
+            return in_dtype("clip", result, view.dtype)
+    return result
+
+
+def round(x, /, decimals=0, out=None):
+    """x rounded to a number of decimal places, ties to even."""
+    cdef View view = as_view("round", x), scaled
+    cdef Py_ssize_t places = parse_length("round", decimals)
+    if is_integer(view.dtype) and places >= 0:
+        return call(COPY, (view,), out)
+    if places == 0:
+        return call(RINT, (view,), out)
+    cdef double factor = 10.0 ** <double>abs(places)
+    scaled = in_dtype("round", view, FLOAT64 if view.dtype <= UINT64 else computed_in(view.dtype))
+    scaled = apply(MULTIPLY if places > 0 else DIVIDE, (scaled, factor))
+    cdef View reused = None if scaled.is_scalar else scaled
+    scaled = apply(RINT, (scaled,), reused)
+    scaled = apply(DIVIDE if places > 0 else MULTIPLY, (scaled, factor), reused)
+    return deliver("round", in_dtype("round", scaled, view.dtype), out, "same_kind")
+
+
+cdef View part_of(View x, bint imaginary):
+    cdef View part = complex_part(x, imaginary)
+    return convert_scalar("real", part, real_part(x.dtype)) if x.is_scalar else part
+
+
+def real(x, /):
+    """A view of the real parts."""
+    cdef View view = as_view("real", x)
+    return part_of(view, False) if is_complex(view.dtype) else view
+
+
+def imag(x, /):
+    """A view of the imaginary parts; for a real dtype, read-only zeros."""
+    cdef View view = as_view("imag", x)
+    if is_complex(view.dtype):
+        return part_of(view, True)
+    if view.is_scalar:
+        return scalar_of("imag", 0, view.dtype)
+    cdef View zeros = new_tensor(backend_of(view), layout_like(view.layout, "A"), view.dtype, True)
+    return with_layout(zeros, zeros.layout, True)
+
+
+def isclose(a, b, rtol=1e-5, atol=1e-8, equal_nan=False):
+    """Whether |a - b| <= atol + rtol * |b|, element by element."""
+    return call(ISCLOSE_OR_NAN if equal_nan else ISCLOSE, (a, b, rtol, atol), None)
+
+
+cdef bint holds_everywhere(str name, Op op, tuple operands) except -1:
+    cdef const Loop* loop
+    operands = choose_loop(op, as_operands(name, operands), NO_DTYPE, &loop)
+    return read_number(reduce_mapped(name, Request(ALL, <size_t>-1, False, NO_DTYPE, 0), loop, operands))
+
+
+def allclose(a, b, rtol=1e-5, atol=1e-8, equal_nan=False):
+    """Whether isclose holds for every element."""
+    return holds_everywhere("allclose", ISCLOSE_OR_NAN if equal_nan else ISCLOSE, (a, b, rtol, atol))
+
+
+def array_equal(a1, a2, equal_nan=False):
+    """Whether both have the same shape and equal elements."""
+    cdef View a, b
+    a, b = [as_view("array_equal", x) for x in as_operands("array_equal", (a1, a2))]
+    if not a.layout.has_shape(b.layout.ndim, b.layout.shape):
+        return False
+    if equal_nan and a.dtype > UINT64 and b.dtype > UINT64:
+        return holds_everywhere("array_equal", ISCLOSE_OR_NAN, (a, b, 0, 0))
+    return holds_everywhere("array_equal", EQUAL, (a, b))

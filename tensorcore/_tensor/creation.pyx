@@ -1,0 +1,206 @@
+"""Functions that make tensors, from data or from nothing."""
+
+from tensorcore._core.axes cimport parse_length, parse_order, parse_shape
+from tensorcore._core.backend cimport Backend, backend_of, find_backend
+from tensorcore._core.dtypes cimport FLOAT64, NO_DTYPE, DType, check_cast, parse_dtype
+from tensorcore._core.layout cimport Layout, blank_layout, dense_layout
+from tensorcore._core.limits cimport MAX_NDIM
+from tensorcore._core.view cimport INLINE, View
+from tensorcore._ops.copying cimport assign, convert, convert_scalar, initialize, to_backend
+from tensorcore._ops.results cimport layout_like, new_tensor
+from tensorcore._ops.views cimport diagonal, with_layout
+from tensorcore._tensor.dlpack cimport import_dlpack
+from tensorcore._tensor.importing cimport as_view, import_data
+
+
+cdef inline bint has_order(Layout layout, Py_UCS4 order) noexcept:
+    return layout.is_c_contiguous if order == "C" else order != "F" or layout.is_f_contiguous
+
+
+cdef object adapt(str name, object data, View x, DType dtype, device, copy, Py_UCS4 order):
+    """Give `x`, which is `data` as a view, what was asked for, with as few copies as possible."""
+    cdef Backend backend = backend_of(x) if device is None else find_backend(device)
+    cdef bint is_new = x.owns_data and x is not data and not x.is_scalar
+    cdef bint moves = backend is not backend_of(x)
+    cdef bint converts = (dtype != NO_DTYPE and dtype != x.dtype) or not has_order(x.layout, order)
+    if copy is not None and not copy and (moves or converts or x.is_scalar):
+        raise ValueError(f"{name}: this conversion of {type(data).__name__} needs a copy")
+    if converts or (not moves and (x.is_scalar or (copy and not is_new))):
+        x = convert(name, x, x.dtype if dtype == NO_DTYPE else dtype, order)
+    elif not moves and isinstance(data, View):
+        return data
+    return to_backend(x, backend)
+
+
+cdef object as_tensor(str name, data, dtype, device, copy, Py_UCS4 order):
+    cdef DType code = parse_dtype(dtype, NO_DTYPE)
+    cdef View x = import_data(name, data, code, copy is None or copy)
+    return adapt(name, data, x, code, device, copy, order)
+
+
+cdef object with_axes(object data, Py_ssize_t ndim):
+    """Add leading axes until there are `ndim`."""
+    cdef View x = as_view("array", data)
+    if x.layout.ndim >= ndim:
+        return data
+    return with_layout(x, x.layout.select((None,) * (min(ndim, MAX_NDIM + 1) - x.layout.ndim)))
+
+
+def asarray(x, /, dtype=None, device=None, copy=None, *, order=None):
+    """A tensor that shares x's memory if it can: an array's, a buffer's or a DLPack producer's.
+
+    >>> tc.asarray([[1, 2], [3, 4]], dtype=tc.float32)
+    Tensor([[1., 2.],
+            [3., 4.]], dtype=float32)
+    """
+    return as_tensor("asarray", x, dtype, device, copy, parse_order("asarray", order, "K", "CFAK"))
+
+
+def array(x, /, dtype=None, *, device=None, copy=True, order=None, ndmin=0):
+    """A copy of x."""
+    result = as_tensor("array", x, dtype, device, copy, parse_order("array", order, "K", "CFAK"))
+    return with_axes(result, parse_length("array", ndmin))
+
+
+def ascontiguousarray(x, /, dtype=None):
+    """x in C order with at least one axis, copied only if necessary."""
+    return with_axes(as_tensor("ascontiguousarray", x, dtype, None, None, "C"), 1)
+
+
+def asfortranarray(x, /, dtype=None):
+    """x in Fortran order with at least one axis, copied only if necessary."""
+    return with_axes(as_tensor("asfortranarray", x, dtype, None, None, "F"), 1)
+
+
+def copy(x, /, order="K"):
+    """A writable copy of x."""
+    return as_tensor("copy", x, None, None, True, parse_order("copy", order, "K", "CFAK"))
+
+
+def astype(x, dtype, /, order="K", casting="unsafe", *, copy=True, device=None):
+    """x in another dtype. Floats become integers by truncating and saturating; NaN gives 0."""
+    cdef View view = as_view("astype", x)
+    cdef DType code = parse_dtype(dtype, FLOAT64)
+    check_cast("astype", view.dtype, code, casting)
+    if view.is_scalar and device is None:
+        return convert_scalar("astype", view, code)
+    cdef Py_UCS4 wanted = parse_order("astype", order, "K", "CFAK")
+    return adapt("astype", x, view, code, device, True if copy else None, wanted)
+
+
+def to_device(x, device, /, *, stream=None):
+    """x itself if it is on that device, or else a copy there."""
+    if stream is not None:
+        raise ValueError("to_device: choose the stream with `with stream:`, not as an argument")
+    cdef View view = as_view("to_device", x), moved = to_backend(view, find_backend(device))
+    if moved is view:
+        return x if isinstance(x, View) else view
+    return convert_scalar("to_device", moved, moved.dtype) if view.is_scalar else moved
+
+
+def from_dlpack(x, /, *, device=None, copy=None):
+    """A tensor on the memory of any object that has `__dlpack__`."""
+    if isinstance(x, View):  # DLPack would copy negative strides
+        view = as_view("from_dlpack", x)
+    else:
+        view = import_dlpack("from_dlpack", x, copy is None or copy)
+    return adapt("from_dlpack", x, view, NO_DTYPE, device, copy, "K")
+
+
+def from_layout(data, Layout layout not None):
+    """View contiguous 1-D data through a Layout, which may cover less than all of it.
+
+    >>> tc.from_layout(tc.arange(8), tc.Layout((2, 2), (4, 1), offset=1))
+    Tensor([[1, 2],
+            [5, 6]])
+    """
+    cdef View x = as_view("from_layout", data)
+    if x.layout.ndim != 1 or not x.layout.is_c_contiguous:
+        raise ValueError(f"from_layout: the data must be contiguous and 1-D, not {x.layout!r}")
+    if layout.size and not 0 <= layout.low < layout.high <= x.layout.size:
+        raise ValueError(f"from_layout: {layout!r} reaches outside the {x.layout.size} elements")
+    cdef Layout placed = blank_layout(layout.ndim)
+    for axis in range(layout.ndim):
+        placed.shape[axis], placed.strides[axis] = layout.shape[axis], layout.strides[axis]
+    placed.offset = x.layout.offset + (layout.offset if layout.size else 0)
+    return with_layout(x, placed.seal(), layout.may_repeat_elements())
+
+
+cdef View new_shaped(str name, shape, DType dtype, order, device, bint zeroed):
+    cdef Py_ssize_t[MAX_NDIM] lengths
+    cdef int ndim = parse_shape(name, shape, lengths)
+    cdef Layout layout = dense_layout(ndim, lengths, parse_order(name, order, "C", "CF") == "F")
+    return new_tensor(find_backend(device), layout, dtype, zeroed)
+
+
+cdef View new_like(str name, x, dtype, order, shape, device, bint zeroed):
+    cdef View model = as_view(name, x)
+    cdef DType code = parse_dtype(dtype, model.dtype)
+    cdef Layout layout = layout_like(model.layout, parse_order(name, order, "K", "CFAK"))
+    if device is None:
+        device = model.storage.device
+    if shape is None:
+        return new_tensor(find_backend(device), layout, code, zeroed)
+    fortran = layout.is_f_contiguous and (not layout.is_c_contiguous or order == "F")
+    return new_shaped(name, shape, code, "F" if fortran else "C", device, zeroed)
+
+
+cdef View filled(str name, View x, View value):
+    assign(name, x, value if value.storage is INLINE else to_backend(value, backend_of(x)))
+    return x
+
+
+def empty(shape, dtype=None, order="C", *, device=None):
+    """A tensor whose elements are not set."""
+    return new_shaped("empty", shape, parse_dtype(dtype, FLOAT64), order, device, False)
+
+
+def zeros(shape, dtype=None, order="C", *, device=None):
+    """A tensor of zeros."""
+    return new_shaped("zeros", shape, parse_dtype(dtype, FLOAT64), order, device, True)
+
+
+def ones(shape, dtype=None, order="C", *, device=None):
+    """A tensor of ones."""
+    cdef View x = new_shaped("ones", shape, parse_dtype(dtype, FLOAT64), order, device, False)
+    initialize("ones", x, 1)
+    return x
+
+
+def full(shape, fill_value, dtype=None, order="C", *, device=None):
+    """A tensor filled with one value, whose dtype is the default."""
+    cdef View value = import_data("full", fill_value, parse_dtype(dtype, NO_DTYPE), True)
+    if device is None:
+        device = value.storage.device
+    return filled("full", new_shaped("full", shape, parse_dtype(dtype, value.dtype), order, device, False), value)
+
+
+def empty_like(x, /, dtype=None, order="K", *, shape=None, device=None):
+    """As empty, with x's shape, dtype, order and device as the defaults."""
+    return new_like("empty_like", x, dtype, order, shape, device, False)
+
+
+def zeros_like(x, /, dtype=None, order="K", *, shape=None, device=None):
+    """As zeros, with x's shape, dtype, order and device as the defaults."""
+    return new_like("zeros_like", x, dtype, order, shape, device, True)
+
+
+def ones_like(x, /, dtype=None, order="K", *, shape=None, device=None):
+    """As ones, with x's shape, dtype, order and device as the defaults."""
+    cdef View result = new_like("ones_like", x, dtype, order, shape, device, False)
+    initialize("ones_like", result, 1)
+    return result
+
+
+def full_like(x, /, fill_value, dtype=None, order="K", *, shape=None, device=None):
+    """As full, with x's shape, dtype, order and device as the defaults."""
+    cdef View result = new_like("full_like", x, dtype, order, shape, device, False)
+    return filled("full_like", result, import_data("full_like", fill_value, result.dtype, True))
+
+
+def eye(n_rows, n_cols=None, /, k=0, dtype=None, order="C", *, device=None):
+    """A matrix of zeros with ones on diagonal `k`, which is above the main one if positive."""
+    shape = (n_rows, n_rows if n_cols is None else n_cols)
+    cdef View x = new_shaped("eye", shape, parse_dtype(dtype, FLOAT64), order, device, True)
+    initialize("eye", diagonal(x, parse_length("eye", k), 0, 1, False), 1)
+    return x

@@ -1,0 +1,119 @@
+"""A public function for each row of the op table."""
+
+cimport cython
+
+from tensorcore._core.axes cimport parse_order
+from tensorcore._core.dtypes cimport BOOL, NO_DTYPE, DType, check_cast, parse_dtype
+from tensorcore._core.ops cimport find_op
+from tensorcore._core.view cimport View
+from tensorcore._ops.copying cimport convert
+from tensorcore._ops.elementwise cimport apply
+from tensorcore._ops.launch cimport common_backend
+from tensorcore._ops.views cimport broadcast
+from tensorcore._tensor.destinations cimport deliver, direct_target
+from tensorcore._tensor.importing cimport as_operands, as_view, as_view_beside
+
+import inspect
+
+import numpy as np
+
+from tensorcore._core import op_table
+
+cdef Op WHERE = find_op("where")
+
+
+cdef object compute(Op op, tuple operands, object out, DType dtype, str casting):
+    cdef View target = None if out is None else direct_target(op.name, out)
+    cdef View result = apply(op, as_operands(op.name, operands), target, dtype, casting)
+    if out is None:
+        return result
+    if target is not None:
+        return out
+    if not isinstance(out, View):
+        result = broadcast(op.name, result, np.shape(out))
+    return deliver(op.name, result, out, casting or "same_kind")
+
+
+cdef object call(Op op, tuple operands, object out):
+    return compute(op, operands, out, NO_DTYPE, None)
+
+
+cdef object compute_where(Op op, tuple operands, object out, object where, DType dtype, str casting):
+    """Compute every element, and keep out's old ones where the mask is false."""
+    with np.errstate(all="ignore"):  # the mask is usually there to avoid just these
+        result = <View>compute(op, operands, None, dtype, casting)
+    cdef View mask = as_view_beside(op.name, where, result, BOOL)
+    check_cast(op.name, mask.dtype, BOOL, "safe")
+    if out is None:
+        return apply(WHERE, (mask, result, result))
+    direct_target(op.name, out)
+    cdef View old = as_view(op.name, out)
+    common_backend(op.name, (mask, result), old)
+    if result.dtype != old.dtype:
+        check_cast(op.name, result.dtype, old.dtype, casting or "same_kind")
+        result = convert(op.name, result, old.dtype, "K")
+    return call(WHERE, (mask, result, old), out)
+
+
+cdef object call_with_options(
+    Op op, tuple operands, object out, object where, object dtype, object casting, object order
+):
+    """The keywords of a NumPy ufunc."""
+    if type(out) is tuple and len(<tuple>out) == 1:
+        out = out[0]
+    if casting is not None and type(casting) is not str:
+        raise TypeError(f"{op.name}: casting must be a string, not {casting!r}")
+    cdef Py_UCS4 wanted = parse_order(op.name, order, "K", "CFAK")
+    if where is True:
+        result = compute(op, operands, out, parse_dtype(dtype, NO_DTYPE), casting)
+    else:
+        result = compute_where(op, operands, out, where, parse_dtype(dtype, NO_DTYPE), casting)
+    if out is None and wanted in "CF":
+        layout = (<View>result).layout
+        if not (layout.is_c_contiguous if wanted == "C" else layout.is_f_contiguous):
+            return convert(op.name, result, (<View>result).dtype, wanted)
+    return result
+
+
+@cython.final
+cdef class ElementwiseFunction:
+    cdef Op op
+    cdef dict __dict__
+
+    def __cinit__(self, str name not None):
+        self.op = find_op(name)
+        self.__name__ = self.__qualname__ = name
+        self.__module__ = "tensorcore"
+        self.__doc__ = self.op.row.doc
+
+    def __call__(self, *operands, out=None, where=True, dtype=None, casting=None, order=None):
+        if len(operands) != self.op.arity:
+            if len(operands) != self.op.arity + 1 or out is not None:
+                raise TypeError(
+                    f"{self.op.name}: takes {self.op.arity} operand{'s' * (self.op.arity > 1)}, "
+                    f"got {len(operands)}"
+                )
+            operands, out = operands[:self.op.arity], operands[self.op.arity]
+        if out is None and where is True and dtype is None and casting is None and order is None:
+            return apply(self.op, as_operands(self.op.name, operands))
+        return call_with_options(self.op, operands, out, where, dtype, casting, order)
+
+    @property
+    def __signature__(self):
+        Parameter = inspect.Parameter
+        defaults = {"where": True, "dtype": None, "casting": "same_kind", "order": "K"}
+        return inspect.Signature([
+            *[Parameter(name, Parameter.POSITIONAL_ONLY) for name in self.op.row.operand_names],
+            Parameter("out", Parameter.POSITIONAL_OR_KEYWORD, default=None),
+            *[Parameter(name, Parameter.KEYWORD_ONLY, default=defaults[name]) for name in defaults],
+        ])
+
+    def __reduce__(self):
+        return self.op.name
+
+    def __repr__(self):
+        return f"<function tensorcore.{self.op.name}>"
+
+
+__all__ = [row.name for row in op_table.OPS if row.public]
+globals().update({name: ElementwiseFunction(name) for name in __all__})

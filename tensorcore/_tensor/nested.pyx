@@ -1,0 +1,120 @@
+"""Between tensors and nested lists of Python numbers."""
+
+from cpython.list cimport PyList_New, PyList_SET_ITEM
+from cpython.ref cimport Py_INCREF
+from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
+
+from tensorcore._core.backend cimport find_backend
+from tensorcore._core.dtypes cimport BOOL, FLOAT64, N_DTYPES, NO_DTYPE, itemsize_of, promote
+from tensorcore._core.layout cimport Layout, dense_layout
+from tensorcore._core.limits cimport MAX_NDIM
+from tensorcore._core.numbers cimport load_number, python_type_of, store_number
+from tensorcore._core.view cimport INLINE, READ, acquire, address_of
+from tensorcore._ops.copying cimport to_host
+from tensorcore._ops.results cimport new_tensor
+
+
+cdef inline bint is_sequence(object data) noexcept:
+    return type(data) is list or type(data) is tuple
+
+
+cdef inline DType type_of_leaf(object leaf) noexcept:
+    cdef DType dtype = python_type_of(leaf)
+    if dtype == NO_DTYPE and isinstance(leaf, View) and (<View>leaf).storage is INLINE:
+        return (<View>leaf).dtype
+    return dtype
+
+
+cdef bint survey(object data, int ndim, const Py_ssize_t* shape, unsigned int* types) noexcept:
+    """Whether the data has this shape and only leaves that we know, whose types are noted."""
+    cdef DType dtype
+    if not is_sequence(data) or PySequence_Fast_GET_SIZE(data) != shape[0]:
+        return False
+    for position in range(shape[0]):
+        item = <object>PySequence_Fast_GET_ITEM(data, position)
+        if ndim > 1:
+            if not survey(item, ndim - 1, shape + 1, types):
+                return False
+        else:
+            dtype = type_of_leaf(item)
+            if dtype == NO_DTYPE:
+                return False
+            types[0] |= 1U << dtype
+    return True
+
+
+cdef char* fill(
+    str name, char* element, DType dtype, object data, int ndim, const Py_ssize_t* shape
+) except NULL:
+    """Return where the next element goes. Python code has run since survey(), so check again."""
+    for position in range(shape[0]):
+        if not is_sequence(data) or PySequence_Fast_GET_SIZE(data) != shape[0]:
+            raise RuntimeError(f"{name}: the list changed while it was being read")
+        item = <object>PySequence_Fast_GET_ITEM(data, position)
+        if ndim > 1:
+            element = fill(name, element, dtype, item, ndim - 1, shape + 1)
+            continue
+        if dtype == FLOAT64 and type(item) is float:
+            (<double*>element)[0] = item
+        elif isinstance(item, View) and (<View>item).storage is INLINE:
+            store_number(name, element, dtype, load_number(address_of(item), (<View>item).dtype))
+        else:
+            store_number(name, element, dtype, item)
+        element += itemsize_of(dtype)
+    return element
+
+
+cdef DType common_dtype(unsigned int types) except -1:
+    """Inside a list, Python's numbers count as int64, float64 and complex128."""
+    cdef DType common = BOOL if types else FLOAT64, dtype = 0
+    while types:
+        if types & 1:
+            common = promote(common, dtype if dtype < N_DTYPES else promote(BOOL, dtype))
+        types, dtype = types >> 1, dtype + 1
+    return common
+
+
+cdef View from_nested(str name, object data, DType dtype):
+    """A new host tensor; or None unless `data` is a full grid of Python numbers and Scalars."""
+    cdef Py_ssize_t[MAX_NDIM] shape
+    cdef int ndim = 0
+    cdef unsigned int types = 0
+    first = data
+    while is_sequence(first) and ndim < MAX_NDIM:
+        shape[ndim] = len(first)
+        first = first[0] if shape[ndim] else None
+        ndim += 1
+    if ndim == 0 or not survey(data, ndim, shape, &types):
+        return None
+    cdef View result = new_tensor(
+        find_backend(None),
+        dense_layout(ndim, shape),
+        common_dtype(types) if dtype == NO_DTYPE else dtype,
+    )
+    try:
+        fill(name, address_of(result), result.dtype, data, ndim, shape)
+    except OverflowError:
+        if dtype == NO_DTYPE:
+            return None  # too large for int64: NumPy has rules for that
+        raise
+    return result
+
+
+cdef object nest(const char* element, DType dtype, Layout layout, int axis):
+    if axis == layout.ndim:
+        return load_number(element, dtype)
+    cdef list items = PyList_New(layout.shape[axis])
+    cdef Py_ssize_t step = layout.strides[axis] * itemsize_of(dtype)
+    for position in range(layout.shape[axis]):
+        if axis + 1 == layout.ndim:
+            item = load_number(element + position * step, dtype)
+        else:
+            item = nest(element + position * step, dtype, layout, axis + 1)
+        Py_INCREF(item)
+        PyList_SET_ITEM(items, position, item)
+    return items
+
+
+cdef object to_nested(View x):
+    x = to_host(x)
+    return nest(acquire("tolist", x, READ), x.dtype, x.layout, 0)

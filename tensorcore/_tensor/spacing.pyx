@@ -1,0 +1,119 @@
+"""arange and linspace."""
+
+from libc.math cimport ceil
+
+from tensorcore._core.axes cimport parse_length
+from tensorcore._core.backend cimport find_backend
+from tensorcore._core.dtypes cimport (
+    BOOL,
+    COMPLEX128,
+    FLOAT64,
+    INT64,
+    NO_DTYPE,
+    UINT64,
+    WEAK_FLOAT,
+    DType,
+    computed_in,
+    is_complex,
+    parse_dtype,
+    promote,
+)
+from tensorcore._core.numbers cimport python_type_of
+from tensorcore._core.ops cimport find_op
+from tensorcore._core.view cimport View
+from tensorcore._ops.copying cimport convert, initialize, read_number, to_backend
+from tensorcore._ops.elementwise cimport apply
+from tensorcore._ops.ranges cimport progression
+from tensorcore._ops.results cimport scalar_of
+from tensorcore._ops.views cimport with_layout
+from tensorcore._tensor.importing cimport as_operands, as_view
+
+import numpy as np
+
+
+cdef object as_number(str name, object value):
+    if python_type_of(value) != NO_DTYPE:
+        return value
+    cdef View x = as_view(name, value)
+    if x.layout.ndim:
+        raise TypeError(f"{name}: expected a number, got shape {x.layout.shape_tuple()}")
+    return read_number(x)
+
+
+cdef Py_ssize_t count_steps(start, stop, step) except -1:
+    if step == 0:
+        raise ZeroDivisionError("arange: step is 0")
+    if all([isinstance(number, int) for number in (start, stop, step)]):
+        return parse_length("arange", max(0, -((start - stop) // step)))
+    cdef double steps = (stop - start) / step
+    if not steps < 2.0 ** 62:
+        raise ValueError(f"arange: cannot count the steps of {step} from {start} to {stop}")
+    if steps == 0 and start != stop:  # the division underflowed
+        return (stop > start) == (step > 0)
+    return <Py_ssize_t>ceil(max(steps, 0))
+
+
+cdef View wrapped(integer):
+    return scalar_of("arange", (integer + (1 << 63)) % (1 << 64) - (1 << 63), INT64)
+
+
+def arange(start, /, stop=None, step=1, dtype=None, *, device=None):
+    """Values from `start` (0 if only one bound is given) in steps, up to but without `stop`."""
+    cdef DType code = INT64
+    if stop is None:
+        start, stop = 0, start
+    start, stop, step = as_number("arange", start), as_number("arange", stop), as_number("arange", step)
+    for number in (start, stop, step):
+        code = promote(code, python_type_of(number))
+    if is_complex(code):
+        raise TypeError(f"arange: expected real numbers, got {start}, {stop} and {step}")
+    code = parse_dtype(dtype, code)
+    cdef Py_ssize_t count = count_steps(start, stop, step)
+    if code == BOOL and count > 2:
+        raise TypeError(f"arange: cannot make {count} different booleans")
+    # As in NumPy, the step is the difference of the first two values once they are in the dtype.
+    first = read_number(scalar_of("arange", start if count > 0 else 0, code))
+    second = read_number(scalar_of("arange", start + step, code)) if count > 1 else first
+    if code > UINT64:
+        origin = scalar_of("arange", first, computed_in(code))
+        stride = scalar_of("arange", second - first, computed_in(code))
+    elif code < INT64 or (0 <= first and 0 <= second and code == INT64):
+        origin, stride = scalar_of("arange", first, INT64), scalar_of("arange", second - first, INT64)
+    else:
+        origin, stride = wrapped(first), wrapped(second - first)
+    return progression("arange", find_backend(device), count, origin, stride, code)
+
+
+def linspace(start, stop, /, num=50, endpoint=True, retstep=False, dtype=None, *, device=None):
+    """`num` evenly spaced values from `start` to `stop`; with `retstep`, their spacing too."""
+    cdef Py_ssize_t count = parse_length("linspace", num)
+    cdef DType code = WEAK_FLOAT
+    cdef View result
+    if count < 0:
+        raise ValueError(f"linspace: num is negative: {count}")
+    for bound in as_operands("linspace", (start, stop)):
+        if isinstance(bound, View) and (<View>bound).layout.ndim:
+            values, step = np.linspace(np.asarray(start), np.asarray(stop), count, endpoint, True, dtype)
+            result = to_backend(as_view("linspace", values), find_backend(device))
+            return (result, as_view("linspace", step)) if retstep else result
+        if isinstance(bound, View) or type(bound) is complex:
+            code = promote(code, (<View>bound).dtype if isinstance(bound, View) else python_type_of(bound))
+    code = promote(BOOL, code)
+    start, stop = as_number("linspace", start), as_number("linspace", stop)
+    cdef DType wide = COMPLEX128 if is_complex(code) else FLOAT64
+    cdef Py_ssize_t gaps = count - bool(endpoint)
+    step = (stop * 1.0 - start * 1.0) / gaps if gaps > 0 else 0.0
+    code = parse_dtype(dtype, code)
+    result = progression(
+        "linspace",
+        find_backend(device),
+        count,
+        scalar_of("linspace", start, wide),
+        scalar_of("linspace", step, wide),
+        code if code > UINT64 else wide,
+    )
+    if endpoint and count > 1:
+        initialize("linspace", with_layout(result, result.layout.select(slice(-1, None))), stop)
+    if code <= UINT64:
+        result = convert("linspace", result if code == BOOL else apply(find_op("floor"), (result,)), code, "C")
+    return (result, scalar_of("linspace", step if gaps > 0 else float("nan"), wide)) if retstep else result

@@ -1,0 +1,9 @@
+from tensorcore._tensor.operators cimport Operators
+
+
+cdef class Tensor(Operators):
+    pass
+
+
+cdef class ReadOnlyTensor(Tensor):
+    pass
