@@ -1,0 +1,18 @@
+"""Fixtures for all tests. Plain helpers are in support.py."""
+
+import zlib
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture(params=["cpu"])
+def device(request):
+    """Each device in turn. Tests that take it keep to small sizes, unless marked `large`."""
+    return request.param
+
+
+@pytest.fixture
+def rng(request):
+    """A generator seeded by the test's name."""
+    return np.random.default_rng(zlib.crc32(request.node.name.encode()))
