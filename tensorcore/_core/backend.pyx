@@ -47,6 +47,57 @@ cdef class Backend:
         """
         raise self.lacks("matmul")
 
+    cdef int gather(self, View out, View source, View indices, IndexedAxis axis) except -1:
+        """out[p] = (&source[p])[indices[p] * axis.stride], at every place p.
+
+        The three views have one shape (broadcast with stride 0) that is not empty, any strides,
+        and memory on this device. `out` has the source's dtype and overlaps neither input.
+        Indices are int64, and a negative one has `axis.length` added first. Where it is then
+        outside [0, axis.length), nothing is read and out[p] may hold anything.
+
+        Returns 1 if it saw that every index was in range, and 0 if not or if it did not look.
+        """
+        raise self.lacks("gather")
+
+    cdef int scatter(
+        self, View target, View values, View indices, IndexedAxis axis, Landing landing
+    ) except -1:
+        """(&target[p])[indices[p] * axis.stride] receives values[p], at every place p.
+
+        Views and indices are as for gather; an index out of range is skipped. Two places reach
+        the same element only along axes where the target's stride is 0.
+
+        The host takes the places in row-major order, with any dtype. Other devices may take them
+        in any order: they get REPLACE only where no element is reached twice, and ADD and
+        KEEP_LARGER only for int64, where atomic operations give a repeatable result.
+        """
+        raise self.lacks("scatter")
+
+    cdef int scan(self, View out, View source, Lanes lanes, ReductionKind kind) except -1:
+        """out[o, k, i] = the SUM, PRODUCT, MINIMUM or MAXIMUM of source[o, :k + 1, i].
+
+        Both views hold `lanes`, which is not empty, from their first element on, whatever their
+        own shapes. They are the same memory or lie apart. They have one dtype: int64, float32,
+        float64, complex64 or complex128 (no complex SUM), or uint64 for MINIMUM and MAXIMUM.
+
+        Float sums accumulate in float64, with errors that do not grow with the length, and start
+        from -0.0. NaN wins a MINIMUM or MAXIMUM. The same call always gives the same bits.
+        """
+        raise self.lacks("cumulative operations")
+
+    cdef int sort(
+        self, View values, View order, View source, Py_ssize_t length, bint descending
+    ) except -1:
+        """Sort each run of `length` elements, stably: equal elements keep their order.
+
+        `values` receives the elements, and `order` their int64 positions within the run. Exactly
+        one of the two is None. The views have equal sizes above 0 and no gaps from their first
+        element on; `values` is the source's memory or lies apart from it. The dtype is any but
+        complex. -0.0 equals 0.0, all non-zero booleans are equal, and NaNs are equal and come last
+        in both directions.
+        """
+        raise self.lacks("sorting")
+
     def lacks(self, verb):
         return DeviceError(f"{verb} is not available on {self.device}; use to_device('cpu') first")
 
