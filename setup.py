@@ -76,6 +76,7 @@ class BuildExtensions(build_ext):
         self.parallel = JOBS
         openmp.configure(self, self.ext_map["tensorcore._cpu.threads"])
         super().build_extensions()
+        self.copy_tree("include", str(self.build_lib / PACKAGE / "include"))
         ptx.build(Path(self.build_lib), JOBS)
 
     def copy_extensions_to_source(self) -> None:

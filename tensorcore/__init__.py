@@ -1,10 +1,14 @@
 """A light tensor library that behaves like NumPy and uses every core or a CUDA GPU."""
 
+import typing as _typing
+from importlib import import_module as _import_module
+
 import numpy as _np
 
 import tensorcore._cpu.backend as _cpu_backend  # registers itself
 from tensorcore import linalg
-from tensorcore._config import __version__, show_config
+from tensorcore._config import __version__, get_include, show_config
+from tensorcore._core.backend import register_device_type as _register_device_type
 from tensorcore._core.device import Device
 from tensorcore._core.dtypes import as_dtype as _as_dtype
 from tensorcore._core.errors import DeviceError, ReadOnlyError
@@ -89,10 +93,19 @@ complex128 = _np.dtype("complex128")
 bfloat16: _np.dtype  # made on first use, because ml_dtypes is slow to import
 
 
-def __getattr__(name: str) -> _np.dtype:
+if _typing.TYPE_CHECKING:
+    from tensorcore import cuda
+
+
+def __getattr__(name: str) -> _typing.Any:
     if name == "bfloat16":
         return _as_dtype(name)
+    if name == "cuda":
+        return _import_module("tensorcore.cuda")
     raise AttributeError(f"module 'tensorcore' has no attribute {name!r}")
 
 
 _natives.register()
+_register_device_type(
+    "cuda", lambda device: _import_module("tensorcore._cuda.backend").CudaBackend(device)
+)

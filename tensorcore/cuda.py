@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from tensorcore._config import get_include
 from tensorcore._core.errors import DeviceError
 from tensorcore._cuda import driver, launching
 from tensorcore._cuda.backend import context_for
@@ -111,8 +112,6 @@ class Kernel:
 
     def _load(self, context: Context) -> tuple[int, tuple[Parameter, ...]]:
         if context not in self._loaded:
-            from tensorcore import get_include
-
             options = [f"-I{get_include()}", *self.options]
             kernel = compile_kernel(self.source, self.name, context.architecture, options)
             self._loaded[context] = context.load(kernel.image, kernel.symbol), kernel.parameters

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 
-@pytest.fixture(params=["cpu"])
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def device(request):
     """Each device in turn. Tests that take it keep to small sizes, unless marked `large`."""
     return request.param

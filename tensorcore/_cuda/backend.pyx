@@ -75,15 +75,18 @@ cdef class CudaBackend(Backend):
         memory.empty_cache(self.context)
         pinned.empty_cache()
 
-    def consumer_stream(self):
+    def stream_number(self):
+        """The current stream, as DLPack and the CUDA array interface name it."""
         return self.context.current_queue().number()
 
-    def wait_for_producer(self, size_t stream):
+    def wait_for_stream(self, size_t stream):
+        """Make our later work wait for what is in another library's stream."""
         cdef Queue queue = self.context.current_queue()
         if stream != queue.number():
             self.context.order(<Handle>stream, queue.handle)
 
     def lend(self, View view not None, stream):
+        """Another library is about to use the view on this stream, numbered as in DLPack."""
         cdef Queue queue = queue_of(view), other
         if stream is None:
             stream = self.context.default_queue.number()

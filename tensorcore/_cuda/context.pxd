@@ -29,7 +29,7 @@ cdef class Context:
     cdef Queue default_queue
     cdef list queues
     cdef list idle_queues  # of Streams that are gone
-    cdef dict kernels
+    cdef readonly dict kernels  # those loaded, by module and name
     cdef Handle ordering_event
     # The state of memory.pyx.
     cdef Handle pool

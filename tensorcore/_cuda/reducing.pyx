@@ -47,6 +47,7 @@ cdef enum:
     MAX_CHUNKS = 65535
     STATE_BYTES = 32  # of the largest state in reducers.hpp
     SHORT_ROW = 16
+    FEWEST_SHORT_ROWS = 1024
     FAR = 8  # a stride from which on each element costs a memory transaction of its own
 
 # In the order of ReductionKind.
@@ -144,7 +145,7 @@ cdef Form choose_form(Functor functor, const ReduceArguments* args, int n_operan
         if args.shape[kept].value % siblings(functor.widest(1)) == 0:
             if can_pack(functor, args, kept, siblings(functor.widest(1))):
                 return COLUMNS
-        if args.count < SHORT_ROW and args.n_outputs >= ENOUGH_THREADS:
+        if args.count < SHORT_ROW and args.n_outputs >= FEWEST_SHORT_ROWS:
             if args.shape[kept].value >= 2 * WARP:
                 return SHORT
     if not (functor.has[<int>PACKED] and args.lanes_adjacent) or length < <size_t>count:

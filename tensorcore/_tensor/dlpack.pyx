@@ -11,7 +11,7 @@ from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc
 
-from tensorcore._core.backend cimport Backend, find_backend
+from tensorcore._core.backend cimport Backend, backend_of, find_backend
 from tensorcore._core.dtypes cimport UINT8, DType, itemsize_of, real_part
 from tensorcore._core.layout cimport Layout, blank_layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM, mul_overflows
@@ -166,7 +166,9 @@ cdef object export_dlpack(View x, object stream, object max_version, object dl_d
     elif not must_share and (runs_backwards(x.layout) or (x.read_only and not versioned)):
         # Negative strides abort PyTorch. Writes to the copy would be lost, hence the flag.
         x, flags = convert("__dlpack__", x, x.dtype, "K"), IS_COPIED | IS_READ_ONLY
-    if on_host(x) and stream is not None and stream != -1:
+    if not on_host(x):
+        backend_of(x).lend(x, stream)
+    elif stream is not None and stream != -1:
         raise ValueError(f"__dlpack__: a tensor on the cpu has no stream, got {stream!r}")
     return new_capsule(x, versioned, flags)
 
@@ -247,8 +249,14 @@ cdef View consume(str name, object capsule, bint may_copy):
 
 
 cdef View import_dlpack(str name, object producer, bint may_copy):
+    cdef dict options = {}
+    place = producer.__dlpack_device__() if hasattr(producer, "__dlpack_device__") else (CPU, 0)
+    if place[0] == CUDA:  # the producer makes our stream wait for its own
+        options["stream"] = backend_at(name, CUDA, place[1]).stream_number()
     try:
-        capsule = producer.__dlpack__(max_version=(1, 0), copy=None if may_copy else False)
+        capsule = producer.__dlpack__(
+            max_version=(1, 0), copy=None if may_copy else False, **options
+        )
     except TypeError:  # the protocol's sign of a producer older than 1.0
-        capsule = producer.__dlpack__()
+        capsule = producer.__dlpack__(**options)
     return consume(name, capsule, may_copy)

@@ -19,6 +19,7 @@ from tensorcore._core.numbers cimport compare_to_range
 from tensorcore._core.view cimport INLINE, address_of, new_scalar, new_view, on_host
 from tensorcore._ops.copying cimport read_scalar, to_backend
 from tensorcore._ops.results cimport scalar_of
+from tensorcore._tensor.cuda_interface cimport import_interface
 from tensorcore._tensor.dlpack cimport import_dlpack
 from tensorcore._tensor.nested cimport from_nested
 
@@ -102,6 +103,8 @@ cdef View import_data(str name, object data, DType dtype, bint may_copy):
         return import_array(name, np.asarray(memoryview(data)), data, may_copy)
     elif hasattr(type(data), "__dlpack__"):
         return import_dlpack(name, data, may_copy)
+    elif (interface := getattr(data, "__cuda_array_interface__", None)) is not None:
+        return import_interface(name, data, interface)
     try:
         array = np.asarray(data, copy=None if may_copy else False)
     except ValueError as error:

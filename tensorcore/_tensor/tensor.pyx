@@ -17,6 +17,7 @@ from tensorcore._core.view cimport INLINE, READ, WRITE, View, acquire, on_host
 from tensorcore._ops cimport views
 from tensorcore._ops.copying cimport assign, convert, convert_scalar, read_number, to_host
 from tensorcore._ops.elementwise cimport apply
+from tensorcore._tensor.cuda_interface cimport export_interface
 from tensorcore._tensor.dispatch cimport array_function, array_ufunc
 from tensorcore._tensor.dlpack cimport dlpack_device, export_dlpack
 from tensorcore._tensor.exporting cimport export_buffer, release_buffer, to_numpy, to_numpy_scalar
@@ -362,6 +363,10 @@ cdef class Tensor(Operators):
 
     def __dlpack_device__(self):
         return dlpack_device(self)
+
+    @property
+    def __cuda_array_interface__(self):
+        return export_interface(stable(self))
 
 
 cdef class ReadOnlyTensor(Tensor):

@@ -6,8 +6,8 @@ import os
 import subprocess
 from pathlib import Path
 
-SOURCES = Path(__file__).parent / "simulated_driver"
-BUILD = Path(__file__).parents[2] / "build" / "simulated_driver"
+SOURCES = Path(__file__).parent / "cuda" / "simulated_driver"
+BUILD = Path(__file__).parents[1] / "build" / "simulated_driver"
 SONAME = "libcuda.so.1"
 FLAGS = "-std=c++17 -O2 -shared -fPIC -frounding-math -ffp-contract=off -fno-strict-aliasing"
 
