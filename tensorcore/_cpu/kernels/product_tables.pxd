@@ -1,5 +1,6 @@
-# What products.pyx.tp exports. Strides here count bytes, and depth counts words (products.hpp).
+# What products.pyx.tp exports. Strides here count bytes; products.hpp explains words.
 
+from tensorcore._core.dtypes cimport N_DTYPES
 from tensorcore._cpu.kernels.tables cimport LoopFn
 
 cdef enum:
@@ -21,12 +22,13 @@ cdef struct Run:
     const char* right
     Py_ssize_t count
     Steps steps
-    Py_ssize_t depth
+    Py_ssize_t depth  # in elements
     Py_ssize_t out_pitch  # from row to row
     Py_ssize_t left_pitch
-    Py_ssize_t left_step  # along the depth; the dot form takes both sides as contiguous there
+    Py_ssize_t left_step  # to the next word; the dot form takes both sides as contiguous
     Py_ssize_t right_step
-    int last_bytes  # how much of each row's last vector exists
+    Py_ssize_t ahead  # from what is read to what is worth fetching into the cache
+    int last_lanes  # how much of each row's last vector exists
     bint accumulate  # add to `out`
 
 ctypedef void (*TileFn)(const Run* run) noexcept nogil
@@ -47,7 +49,8 @@ cdef struct Packing:
 # column of the right, along the depth. An element's bits do not depend on its tile's shape.
 cdef struct ProductKernel:
     bint is_dot
-    int operand_dtype
+    int left_dtype
+    int right_dtype
     int sum_dtype
     int group  # elements in a word
     int lanes  # words in a vector
@@ -60,7 +63,7 @@ cdef struct ProductKernel:
     # Only for bytes, where the sides must differ in sign. The left side can change its sign by
     # going through `ProductTable.flip`. Each panel begins with an extra row, the first value of
     # its sums, which this sets to zero or to what cancels the flip.
-    void (*start_panel)(char* panel, Py_ssize_t depth, bint flipped) noexcept nogil
+    void (*start_panel)(char* panel, Py_ssize_t words, bint flipped) noexcept nogil
 
 
 cdef enum Arithmetic:
@@ -73,10 +76,16 @@ cdef enum Arithmetic:
     OF_INT16_PAIRS
     OF_INT8_QUADS  # by the right side's dtype
     OF_UINT8_QUADS
+    OF_BFLOAT16_PAIRS
     N_ARITHMETICS
 
 
 cdef struct ProductTable:
     ProductKernel[<int>N_ARITHMETICS] outer  # `rows` is 0 where the processor lacks one
     ProductKernel[<int>N_ARITHMETICS] dot
+    # For a narrow matrix that is read once: by its dtype, kernels that widen it as they go.
+    ProductKernel[N_DTYPES] outer_widening_right
+    ProductKernel[N_DTYPES] dot_widening_left
     LoopFn flip  # adds 128 to bytes
+    # The bits of the smallest magnitude but zero among bfloat16 numbers, less 1.
+    int (*smallest)(const char* data, Py_ssize_t n) noexcept nogil

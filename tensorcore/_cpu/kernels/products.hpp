@@ -86,7 +86,7 @@ template <class Self, class Lane> struct Arithmetic {
     static TC_FN void save_part(char* target, V sum, Prefix part) { store_prefix(target, Words(sum), part); }
     // Every lane of `b` times the one word at `a`.
     static TC_FN V scale_add(const char* a, V b, V sum) {
-        return Self::multiply_add(splat(load_bytes<Lane>(a)), b, sum);
+        return Self::multiply_add(V(splat(load_bytes<Bits<Lane>>(a))), b, sum);
     }
     static TC_FN void save_total(char* target, V sum, bool accumulate) {
         Lane total = fold<Add, Lane>(sum);
@@ -151,10 +151,52 @@ struct Pairs : Arithmetic<Pairs, u32> {
     }
 };
 
+#ifdef __AVX2__
+// Reads one vector of lanes from narrower elements.
+template <class T, class Lane> struct Widening {
+    static constexpr int BYTES = lane_count<Lane> * sizeof(T);
+    using Narrow = Vector<long long, BYTES == 32 ? 4 : 2>;
+    static TC_FN auto widen(Narrow narrow) {
+        if constexpr (is_same<T, f16>) return Lanes<f32>(TC_INTRINSIC(cvtph_ps)(narrow));
+        else if constexpr (is_same<T, bf16>) return Lanes<f32>(Widening<u16, i32>::widen(narrow) << 16);
+        else if constexpr (is_same<T, i16>) return Words(TC_INTRINSIC(cvtepi16_epi32)(narrow));
+        else if constexpr (is_same<T, u16>) return Words(TC_INTRINSIC(cvtepu16_epi32)(narrow));
+        else if constexpr (sizeof(Lane) == 2 && is_signed<T>) return Words(TC_INTRINSIC(cvtepi8_epi16)(narrow));
+        else if constexpr (sizeof(Lane) == 2) return Words(TC_INTRINSIC(cvtepu8_epi16)(narrow));
+        else if constexpr (is_signed<T>) return Words(TC_INTRINSIC(cvtepi8_epi32)(narrow));
+        else return Words(TC_INTRINSIC(cvtepu8_epi32)(narrow));
+    }
+    static TC_FN auto load(const char* source) {
+        if constexpr (BYTES == 8) return widen(Narrow{load_bytes<long long>(source)});
+        else return widen(load_bytes<Narrow>(source));
+    }
+    static TC_FN auto load_part(const char* source, int nbytes) {
+#ifdef __AVX512F__
+        if constexpr (BYTES == 32) return widen(_mm256_maskz_loadu_epi8((1ull << nbytes) - 1, source));
+        else return widen(_mm_maskz_loadu_epi8((1u << nbytes) - 1, source));
+#else
+        if (nbytes == BYTES) return load(source);
+        unsigned __int128 bits = 0;
+        while (nbytes--) bits = bits << 8 | u8(source[nbytes]);
+        return widen(bit_cast<Narrow>(bits));
+#endif
+    }
+};
+#endif
+
 #ifdef __AVX512F__
 // x86-64-v4 does not promise these instructions. They are written in assembly so that the compiler
 // cannot use their extensions anywhere else.
 TC_FN bool has_quads() { return __builtin_cpu_supports("avx512vnni"); }
+TC_FN bool has_bfloat_pairs() { return __builtin_cpu_supports("avx512bf16"); }
+
+// Two bfloat16 to a word. The instruction takes subnormal numbers for zero.
+struct BfloatPairs : Arithmetic<BfloatPairs, f32> {
+    static TC_FN V multiply_add(V a, V b, V sum) {
+        asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+        return sum;
+    }
+};
 
 // Four bytes to a word, unsigned on one side and signed on the other. Sums wrap.
 template <bool SignedRight> struct Quads : Arithmetic<Quads<SignedRight>, u32> {

@@ -35,7 +35,8 @@ cdef struct Plan:
     Py_ssize_t columns
     Py_ssize_t depth
     Py_ssize_t n_stacks
-    Py_ssize_t operand_size  # bytes in an element of the kernel's dtypes
+    Py_ssize_t left_size  # bytes in an element of the kernel's dtypes
+    Py_ssize_t right_size
     Py_ssize_t sum_size
     bint in_panels  # the right side is packed
     bint is_flipped  # see ProductKernel.start_panel
@@ -47,6 +48,7 @@ cdef struct Plan:
     Py_ssize_t strip  # rows of a block that are staged at a time
     Py_ssize_t part_depth
     Py_ssize_t n_parts
+    Py_ssize_t ahead  # see Run
     double work
     Space batch  # where each stack starts
 

@@ -14,6 +14,7 @@ from tensorcore._cpu import machine
 
 cdef enum:
     WORK_PER_CYCLE = 14
+    PAGE = 4096
     SMALL_PRODUCT = 4096  # multiplications that do not repay grouping narrow integers into words
     # These bound the chains of additions, and so the rounding error.
     OUTER_DEPTH = 384  # words
@@ -58,8 +59,8 @@ cdef void choose_stack_axis(Plan* plan) noexcept:
 cdef Arithmetic arithmetic_for(const Plan* plan, DType dtype, bint of_bytes) noexcept:
     if dtype >= FLOAT16:
         return <Arithmetic>(<int>OF_FLOAT32 + computed_in(dtype) - FLOAT32)
-    # Booleans count their true products, and the count must not wrap.
-    if dtype >= INT64 or (dtype == BOOL and plan.depth >> 32):
+    # Booleans add their true products up, as bytes, and the total must not wrap.
+    if dtype >= INT64 or (dtype == BOOL and plan.depth >> 24):
         return OF_INT64
     if (dtype >= INT32 and not of_bytes) or plan.depth < 4:
         return OF_INT32
@@ -120,9 +121,43 @@ cdef LoopFn conjugation(DType dtype) noexcept:
     return loops.loops[CONJ.resolve(&dtype).number].variants[<int>ALL_VECTORS]
 
 
+cdef void consider_widening(Plan* plan, DType left_dtype, DType right_dtype) noexcept:
+    """Converting a matrix that is read only once would take longer than multiplying by it."""
+    cdef const ProductKernel* kernel
+    cdef bint fits
+    if plan.kernel.is_dot:
+        kernel = &kernels.dot_widening_left[left_dtype]
+        fits = plan.left.stack.column_stride == 1 and plan.depth >= 16 and (
+            kernel.right_dtype in (right_dtype, plan.kernel.right_dtype)
+        )
+    else:
+        kernel = &kernels.outer_widening_right[right_dtype]
+        fits = plan.right.stack.column_stride == 1 and plan.rows <= 2 and plan.columns >= 16
+    if fits and kernel.rows and kernel.sum_dtype == plan.kernel.sum_dtype:
+        plan.kernel = kernel
+
+
+cdef bint stays_normal(View left, View right) noexcept:
+    """Whether no bfloat16 element, product or sum can be subnormal. False if that is slow to see."""
+    cdef int exponents = 0, exponent
+    cdef Layout layout
+    for view in (left, right):
+        layout = (<View>view).layout
+        if (<View>view).dtype != BFLOAT16 or layout.high - layout.low > 4 * layout.size:
+            return False
+        exponent = kernels.smallest(
+            address_of(view) + 2 * (layout.low - layout.offset), layout.high - layout.low
+        ) >> 7
+        if exponent == 0:
+            return False
+        exponents += exponent - 127 - 7  # the value of the last place
+    return exponents >= -126
+
+
 cdef void choose_kernel(
-    Plan* plan, DType out_dtype, DType left_dtype, DType right_dtype, bint conjugate
+    Plan* plan, DType out_dtype, View left_view, View right_view, bint conjugate
 ) noexcept:
+    cdef DType left_dtype = left_view.dtype, right_dtype = right_view.dtype
     cdef bint of_bytes = out_dtype <= UINT8 or (
         INT8 <= left_dtype <= UINT8 and INT8 <= right_dtype <= UINT8
     )
@@ -131,6 +166,11 @@ cdef void choose_kernel(
     cdef const ProductKernel* outer = &kernels.outer[arithmetic]
     if arithmetic == OF_INT16_PAIRS and of_bytes and kernels.outer[<int>OF_INT8_QUADS].rows:
         outer = &kernels.outer[<int>OF_INT8_QUADS]
+    elif (
+        arithmetic == OF_FLOAT32 and min(plan.rows, plan.columns, plan.depth) >= 32
+        and kernels.outer[<int>OF_BFLOAT16_PAIRS].rows and stays_normal(left_view, right_view)
+    ):
+        outer = &kernels.outer[<int>OF_BFLOAT16_PAIRS]
     out, left, right = &plan.out.stack, &plan.left.stack, &plan.right.stack
     cdef double straight = outer_cycles(
         plan, outer, plan.rows, plan.columns, out.column_stride, right.column_stride
@@ -151,13 +191,19 @@ cdef void choose_kernel(
     )
     plan.work = max(cycles * WORK_PER_CYCLE, nbytes / 2) * plan.count * plan.n_stacks
 
+    if out_dtype == BOOL and plan.kernel.is_dot:  # one side of only 0s and 1s is enough
+        left_dtype = UINT8
+    elif out_dtype == BOOL:
+        right_dtype = UINT8
     if plan.kernel.group == 4 and right_dtype == UINT8:
         plan.kernel = &kernels.outer[<int>OF_UINT8_QUADS]
-    plan.operand_size = itemsize_of(plan.kernel.operand_dtype)
+    consider_widening(plan, left_dtype, right_dtype)
+    plan.left_size = itemsize_of(plan.kernel.left_dtype)
+    plan.right_size = itemsize_of(plan.kernel.right_dtype)
     plan.sum_size = itemsize_of(plan.kernel.sum_dtype)
     plan.out.convert = conversion(plan.kernel.sum_dtype, out_dtype)
-    plan.left.convert = conversion(left_dtype, plan.kernel.operand_dtype)
-    plan.right.convert = conversion(right_dtype, plan.kernel.operand_dtype)
+    plan.left.convert = conversion(left_dtype, plan.kernel.left_dtype)
+    plan.right.convert = conversion(right_dtype, plan.kernel.right_dtype)
     # The low byte of a product does not depend on signs, so only a wider result needs the flip.
     plan.is_flipped = plan.kernel.group == 4 and out_dtype > UINT8 and left_dtype == right_dtype
     if plan.is_flipped:
@@ -169,10 +215,12 @@ cdef void choose_kernel(
 cdef void block_dot_form(Plan* plan) noexcept:
     kernel = plan.kernel
     cdef bint is_ragged = plan.depth & (kernel.group - 1)
-    plan.left.is_staged = plan.left.convert != NULL or plan.left.stack.column_stride != 1 or is_ragged
+    plan.left.is_staged = plan.left.convert != NULL or plan.left.stack.column_stride != 1 or (
+        is_ragged and plan.left_size == plan.right_size
+    )
     plan.right.is_staged = plan.right.convert != NULL or plan.right.stack.row_stride != 1 or is_ragged
     plan.out.is_staged = plan.out.convert != NULL
-    plan.in_panels = False
+    plan.in_panels, plan.ahead = False, 2048
     plan.depth_block = DOT_DEPTH * kernel.lanes * kernel.group
     if plan.columns > 1 or plan.left.is_staged:
         plan.depth_block //= 4  # a tile's rows are used again, so they should stay in L1
@@ -192,9 +240,9 @@ cdef void block_outer_form(Plan* plan) noexcept:
     plan.left.is_staged = plan.left.convert != NULL or (
         kernel.group > 1 and (left.column_stride != 1 or plan.depth & (kernel.group - 1))
     )
-    cdef double row_bytes = <double>plan.columns * plan.operand_size
-    plan.in_panels = kernel.group > 1
-    if row_bytes * plan.depth <= 16384 and not plan.in_panels:
+    cdef double row_bytes = <double>plan.columns * plan.right_size
+    plan.in_panels, plan.ahead = kernel.group > 1, 1024
+    if row_bytes * plan.depth <= 4 * PAGE and not plan.in_panels:
         return
 
     # A left side that is read down its columns would take a cache line for each step of each tile.
@@ -202,13 +250,17 @@ cdef void block_outer_form(Plan* plan) noexcept:
         plan.left.is_staged = True
     if plan.rows <= 2 * kernel.rows and not (plan.right.is_staged or plan.in_panels):
         # Packing would cost more than the product. Read a few long rows at a time, as they lie.
-        plan.depth_block = min(plan.depth_block, max(8, <Py_ssize_t>(8192 / row_bytes)))
+        if row_bytes <= PAGE:
+            plan.depth_block = min(plan.depth_block, max(8, <Py_ssize_t>(2 * PAGE / row_bytes)))
+            plan.ahead = plan.depth_block * right.row_stride * right.itemsize
+        else:
+            plan.depth_block = min(plan.depth_block, 32 if plan.rows <= 2 else 16)
         limit = L1_BYTES // (2 * plan.rows * plan.sum_size)
     else:
         plan.in_panels |= plan.right.is_staged or right.row_stride > kernel.columns or (
             right.row_stride < 0
         )
-        limit = L2_BYTES // (2 * max(plan.depth_block, 32) * plan.operand_size)
+        limit = L2_BYTES // (2 * max(plan.depth_block, 32) * plan.right_size)
     plan.column_block = even_blocks(plan.columns, ceil_div(plan.columns, limit), kernel.columns)
 
 
@@ -244,7 +296,7 @@ cdef void block_rows(Plan* plan) noexcept:
             return
         row_bytes = 0
     if plan.left.is_staged:
-        row_bytes += plan.depth_block * plan.operand_size
+        row_bytes += plan.depth_block * plan.left_size
         if magnitude(left.row_stride) < magnitude(left.column_stride):
             fewest = 8 * plan.kernel.rows  # to use the whole of each cache line
     if plan.out.is_staged:
@@ -284,7 +336,7 @@ cdef void make_plan(Plan* plan, View out, View left, View right, bint conjugate)
     plan.count = plan.n_stacks = 1
     if ndim > 2:
         choose_stack_axis(plan)
-    choose_kernel(plan, out.dtype, left.dtype, right.dtype, conjugate)
+    choose_kernel(plan, out.dtype, left, right, conjugate)
     plan.is_symmetric = not conjugate and is_symmetric(plan, left, right)
     if plan.kernel.is_dot:
         block_dot_form(plan)

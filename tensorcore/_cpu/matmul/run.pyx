@@ -43,26 +43,28 @@ cdef inline void run_tiles(
     while columns > plan.kernel.lanes:
         columns -= plan.kernel.lanes
         vectors += 1
-    run.last_bytes = columns * plan.sum_size
+    run.last_lanes = columns
     plan.kernel.tiles[rows - 1][vectors](run)
 
 
 cdef void sweep(const Plan* plan, const Block* block) noexcept nogil:
     """Cover a block with tiles, giving the kernel runs along the axis that has many of them."""
     cdef const ProductKernel* kernel = plan.kernel
-    cdef Py_ssize_t size = plan.operand_size, sum_size = plan.sum_size
+    cdef Py_ssize_t left_size = plan.left_size, right_size = plan.right_size, sum_size = plan.sum_size
     cdef Py_ssize_t rows = block.extent.rows, columns = block.extent.columns, top = 0, first
     cdef Run run
-    run.depth, run.accumulate = ceil_div(block.depth, kernel.group), block.accumulate
-    run.out_pitch, run.left_pitch = block.out.row_stride * sum_size, block.left.row_stride * size
-    run.left_step = block.left.column_stride * size * kernel.group
-    run.right_step = block.right.row_stride * size * kernel.group
+    run.depth, run.accumulate = block.depth, block.accumulate
+    run.ahead = plan.ahead
+    run.out_pitch = block.out.row_stride * sum_size
+    run.left_pitch = block.left.row_stride * left_size
+    run.left_step = block.left.column_stride * left_size * kernel.group
+    run.right_step = block.right.row_stride * right_size * kernel.group
     cdef Steps across = Steps(kernel.columns * block.out.column_stride * sum_size, 0, block.panel_step)
     cdef Py_ssize_t down_at_once = 1, across_at_once = 1, height, width, count = block.extent.count
     if count > 1:
         run.steps = Steps(
-            block.out.matrix_stride * sum_size, block.left.matrix_stride * size,
-            block.right.matrix_stride * size,
+            block.out.matrix_stride * sum_size, block.left.matrix_stride * left_size,
+            block.right.matrix_stride * right_size,
         )
     elif columns >= 2 * kernel.columns:
         run.steps, across_at_once = across, columns // kernel.columns
@@ -96,7 +98,7 @@ cdef inline void take_right_as(const Plan* plan, Block* block, Stack right) noex
 
 cdef void prepare_right(const Plan* plan, Block* block, Stack source, char** areas) noexcept nogil:
     cdef Extent extent = Extent(block.extent.count, block.depth, block.extent.columns)
-    cdef Py_ssize_t size = plan.operand_size
+    cdef Py_ssize_t size = plan.right_size
     cdef char* area = areas[<int>FOR_RIGHT]
     if plan.in_panels:
         pack_panels(
@@ -145,7 +147,7 @@ cdef void multiply_block(
             if plan.left.is_staged:
                 # Whatever pads the last word meets zeros on the right.
                 strip.left = dense(
-                    areas[<int>FOR_LEFT], plan.operand_size, strip.extent.rows,
+                    areas[<int>FOR_LEFT], plan.left_size, strip.extent.rows,
                     round_up(strip.depth, kernel.group),
                 )
                 stage(
@@ -253,18 +255,18 @@ cdef Py_ssize_t lay_out_scratch(Job* job) noexcept:
     plan = job.plan
     cdef Py_ssize_t[<int>N_AREAS] sizes = [0, 0, 0, 0, 0]
     cdef Py_ssize_t columns = plan.column_block
-    cdef Py_ssize_t row_bytes = round_up(plan.depth_block, plan.kernel.group) * plan.operand_size
+    cdef Py_ssize_t depth = round_up(plan.depth_block, plan.kernel.group)
     cdef Py_ssize_t sum_rows = plan.strip if plan.depth == plan.depth_block else plan.row_block
     if plan.left.is_staged:
-        sizes[<int>FOR_LEFT] = plan.count_block * plan.strip * row_bytes
+        sizes[<int>FOR_LEFT] = plan.count_block * plan.strip * depth * plan.left_size
     if plan.in_panels:
         sizes[<int>FOR_RIGHT] = ceil_div(columns, plan.kernel.columns) * panel_bytes(plan, plan.depth_block)
         if plan.right.is_staged:
-            sizes[<int>FOR_PACKING] = max(
-                plan.kernel.columns * row_bytes, PACKING_ROWS * columns * plan.operand_size
+            sizes[<int>FOR_PACKING] = plan.right_size * max(
+                plan.kernel.columns * depth, PACKING_ROWS * columns
             )
     elif plan.right.is_staged:
-        sizes[<int>FOR_RIGHT] = plan.count_block * columns * row_bytes
+        sizes[<int>FOR_RIGHT] = plan.count_block * columns * depth * plan.right_size
     if plan.out.is_staged:
         sizes[<int>FOR_SUMS] = plan.count_block * sum_rows * columns * plan.sum_size
     # No dtype is wider than the one that it is computed in.

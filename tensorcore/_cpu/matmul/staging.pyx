@@ -98,15 +98,15 @@ cdef void pack_rows(const Plan* plan, Packing packing, Stack source, char* stage
         kernel.pack(&packing)
         return
     cdef Py_ssize_t depth = packing.rows, top = 0
-    packing.source, packing.pitch = staged, packing.columns * plan.operand_size
+    packing.source, packing.pitch = staged, packing.columns * plan.right_size
     while top < depth:
         packing.rows = min(<Py_ssize_t>PACKING_ROWS, depth - top)
         stage(
-            dense(staged, plan.operand_size, packing.rows, packing.columns), moved(source, 0, top, 0),
+            dense(staged, plan.right_size, packing.rows, packing.columns), moved(source, 0, top, 0),
             Extent(1, packing.rows, packing.columns), plan.right.convert, spare,
         )
         kernel.pack(&packing)
-        packing.panels += PACKING_ROWS * kernel.columns * plan.operand_size
+        packing.panels += PACKING_ROWS * kernel.columns * plan.right_size
         top += PACKING_ROWS
 
 
@@ -119,7 +119,7 @@ cdef void pack_columns(const Plan* plan, Packing packing, Stack source, char* st
         extent = Extent(1, min(<Py_ssize_t>kernel.columns, packing.columns - first), packing.rows)
         columns = transposed(moved(source, 0, 0, first))
         if plan.right.convert or kernel.group > 1:
-            target = dense(staged, plan.operand_size, extent.rows, words * kernel.group)
+            target = dense(staged, plan.right_size, extent.rows, words * kernel.group)
             stage(target, columns, extent, plan.right.convert, spare)
             clear_padding(target, extent)
             columns = dense(staged, plan.sum_size, extent.rows, words)
