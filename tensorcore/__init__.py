@@ -59,6 +59,17 @@ from tensorcore._tensor.manipulation import (
     squeeze,
     swapaxes,
 )
+from tensorcore._tensor.products import (
+    dot,
+    inner,
+    matmul,
+    matvec,
+    outer,
+    tensordot,
+    vdot,
+    vecdot,
+    vecmat,
+)
 from tensorcore._tensor.scalar import Scalar
 from tensorcore._tensor.spacing import arange, linspace
 from tensorcore._tensor.statistics import (

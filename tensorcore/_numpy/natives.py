@@ -3,7 +3,15 @@
 import numpy as np
 
 from tensorcore._numpy.fallback import call_in_numpy
-from tensorcore._tensor import arithmetic, creation, dispatch, manipulation, norms, statistics
+from tensorcore._tensor import (
+    arithmetic,
+    creation,
+    dispatch,
+    manipulation,
+    norms,
+    products,
+    statistics,
+)
 
 _SAME_NAME = {
     arithmetic: "allclose array_equal imag isclose real round",
@@ -12,6 +20,7 @@ _SAME_NAME = {
         "broadcast_to diagonal expand_dims flip matrix_transpose moveaxis permute_dims ravel "
         "reshape squeeze swapaxes"
     ),
+    products: "dot inner matmul matvec outer tensordot vdot vecdot vecmat",
     statistics: "all any argmax argmin max mean min prod sum",
 }
 
@@ -30,6 +39,9 @@ def register() -> None:
             np.amin: statistics.min,
             np.around: arithmetic.round,
             np.clip: arithmetic.promoting_clip,
+            np.linalg.matmul: products.matmul,
+            np.linalg.tensordot: products.tensordot,
+            np.linalg.vecdot: products.vecdot,
             np.linalg.vector_norm: norms.vector_norm,
             np.std: statistics.numpy_std,
             np.var: statistics.numpy_var,

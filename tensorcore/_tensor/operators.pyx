@@ -3,6 +3,7 @@
 from tensorcore._core.ops cimport Op, find_op
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._tensor.importing cimport as_operands, is_known, is_operand, stable
+from tensorcore._tensor.products cimport matmul_in_place, matmul_operator
 
 import numpy as np
 
@@ -174,6 +175,15 @@ cdef class Operators(View):
 
     def __ipow__(self, other):
         return operate_in_place(POW, self, other)
+
+    def __matmul__(self, other):
+        return matmul_operator(self, other)
+
+    def __rmatmul__(self, other):
+        return matmul_operator(other, self)
+
+    def __imatmul__(self, other):
+        return matmul_in_place(self, other)
 
     def __divmod__(self, other):
         return divide_with_remainder(self, other)

@@ -27,7 +27,7 @@ from tensorcore._tensor.nested cimport to_nested
 
 import numpy as np
 
-from tensorcore._tensor import arithmetic, creation, manipulation, printing, statistics
+from tensorcore._tensor import arithmetic, creation, manipulation, printing, products, statistics
 from tensorcore._tensor.flags import Flags
 
 cdef extern from "Python.h":
@@ -320,6 +320,7 @@ cdef class Tensor(Operators):
 
     clip = arithmetic.promoting_clip
     round = arithmetic.round
+    dot = products.dot
     sum = statistics.sum
     prod = statistics.prod
     min = statistics.min
