@@ -207,6 +207,14 @@ template <class T, class R> TC_FN b8 isclose_or_nan(T a, T b, R rtol, R atol) {
 TC_ROUNDING(ceil) TC_ROUNDING(floor) TC_ROUNDING(trunc) TC_ROUNDING(rint)
 #undef TC_ROUNDING
 
+// The engine's cast on the way out saturates the code.
+template <class T> TC_FN T quantize(T x, T scale, T zero_point) {
+    return rint(x / scale) + zero_point;
+}
+template <class T> TC_FN T dequantize(T code, T scale, T zero_point) {
+    return (code - zero_point) * scale;
+}
+
 template <class T> TC_FN T copysign(T a, T b) { return ::copysign(a, b); }
 
 template <class T> TC_FN T nextafter(T from, T to) {

@@ -1,4 +1,5 @@
 from tensorcore._core.device cimport Device
+from tensorcore._core.draw cimport Draw
 from tensorcore._core.program cimport Program, Reduction, ReductionKind
 from tensorcore._core.storage cimport Storage
 from tensorcore._core.view cimport View
@@ -34,6 +35,7 @@ cdef class Backend:
     cdef int map(self, Program* program) except -1
     cdef int reduce(self, Program* program, const Reduction* reduction) except -1
     cdef int matmul(self, View out, View left, View right) except -1
+    cdef int random(self, View out, const Draw* draw) except -1
     cdef int gather(self, View out, View source, View indices, IndexedAxis axis) except -1
     cdef int scatter(
         self, View target, View values, View indices, IndexedAxis axis, Landing landing

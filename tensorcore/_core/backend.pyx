@@ -98,6 +98,13 @@ cdef class Backend:
         """
         raise self.lacks("sorting")
 
+    cdef int random(self, View out, const Draw* draw) except -1:
+        """Fill `out`, which is C-contiguous and not empty, as draw_block() in philox.hpp says.
+
+        Its dtype is a real float for UNIFORM and NORMAL, and otherwise an integer or bool.
+        """
+        raise self.lacks("drawing random numbers")
+
     def lacks(self, verb):
         return DeviceError(f"{verb} is not available on {self.device}; use to_device('cpu') first")
 

@@ -108,6 +108,8 @@ OPS = (
     Op("fourth_power", "T>T", "iuf", "x ** 4.", None, public=False),
     Op("half_power", "T>T", "f", "x ** 0.5.", None, cost=3, public=False),
     Op("progression", "TTTT>T", "iufc", "(x1 + x2) * x3 + x4.", None, public=False),
+    Op("quantize", "TTT>T", "f", "rint(x1 / x2) + x3.", None, cost=3, public=False),
+    Op("dequantize", "TTT>T", "f", "(x1 - x3) * x2.", None, public=False),
     # Rounding and the parts of a float
     Op("ceil", "T>T", "biuf", "x rounded up."),
     Op("floor", "T>T", "biuf", "x rounded down."),
