@@ -1,0 +1,1 @@
+"""Times tensorcore against its peers. See bench/README.md."""

@@ -1,0 +1,1 @@
+"""Each module here is a group of the benchmark, and lists its cases in `CASES`."""
