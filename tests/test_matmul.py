@@ -52,7 +52,9 @@ def exact_array(rng, shape, dtype):
     if dtype in INTEGERS:
         return random_array(rng, shape, dtype)
     values = rng.integers(-3, 4, shape)
-    return (values + 1j * rng.integers(-3, 4, shape) if dtype in COMPLEXES else values).astype(dtype)
+    return (values + 1j * rng.integers(-3, 4, shape) if dtype in COMPLEXES else values).astype(
+        dtype
+    )
 
 
 def product(left, right, dtype=None):
@@ -104,7 +106,9 @@ def test_batches_broadcast(dtype, device, rng):
 
 
 @pytest.mark.parametrize("dtype", [BOOL, "int8", "float16", "float32", "complex128"], ids=str)
-@pytest.mark.parametrize("shape", [(3000, 3, 3, 3), (3000, 4, 4, 1), (7, 40, 50, 70), (6, 1, 40_000, 1)])
+@pytest.mark.parametrize(
+    "shape", [(3000, 3, 3, 3), (3000, 4, 4, 1), (7, 40, 50, 70), (6, 1, 40_000, 1)]
+)
 def test_long_batches(dtype, shape, rng):
     count, rows, depth, columns = shape
     left = exact_array(rng, (count, rows, depth), dtype)
@@ -173,7 +177,9 @@ class TestBytesIntoInt32:
             assert_equal(tc.matmul(left, right, dtype=tc.int32), expected)
 
 
-@pytest.mark.parametrize("dtype", [BOOL, "int8", "int32", BFLOAT16, "float64", "complex64"], ids=str)
+@pytest.mark.parametrize(
+    "dtype", [BOOL, "int8", "int32", BFLOAT16, "float64", "complex64"], ids=str
+)
 @pytest.mark.parametrize("shape", [(70, 40), (333, 500), (90, 9000), (3, 130, 50)])
 @pytest.mark.parametrize("layout", ["c", "f"])
 def test_matrix_times_its_transpose(dtype, shape, layout, rng):

@@ -61,10 +61,19 @@ def test_vecdot_along_an_axis(dtype, axis, shape, rng):
     "axes", [0, 1, 2, (0, 2), ([1, 2], [0, 1]), ([-1, 0], [1, 2]), ((0, 1, 2), (2, 0, 1)), ((), ())]
 )
 def test_tensordot(axes, device, rng):
-    compare(rng, "tensordot", operand(rng, (2, 3, 3), "f8"), operand(rng, (3, 3, 2), "i4"), device, axes=axes)
+    compare(
+        rng,
+        "tensordot",
+        operand(rng, (2, 3, 3), "f8"),
+        operand(rng, (3, 3, 2), "i4"),
+        device,
+        axes=axes,
+    )
 
 
-@pytest.mark.parametrize("axes", [-1, 3, 2**70, ([0], [0, 1]), ([0, 0], [0, 1]), (0, 5), (0, 1), (0,)])
+@pytest.mark.parametrize(
+    "axes", [-1, 3, 2**70, ([0], [0, 1]), ([0, 0], [0, 1]), (0, 5), (0, 1), (0,)]
+)
 def test_tensordot_refuses(axes):
     with pytest.raises(ValueError, match="tensordot"):
         tc.tensordot(tc.ones((2, 3)), tc.ones((2, 3)), axes=axes)

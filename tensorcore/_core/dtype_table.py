@@ -86,7 +86,7 @@ def promote(*dtypes: DTypeInfo) -> DTypeInfo:
     strong = [dtype for dtype in dtypes if dtype not in WEAK]
     common = next(target for target in DTYPES if all(casts_safely(d, target) for d in strong))
     kind = max((dtype.kind for dtype in dtypes), key=_CATEGORY.__getitem__)
-    if _CATEGORY[kind] == _CATEGORY[common.kind]:
+    if _CATEGORY[kind] <= _CATEGORY[common.kind]:
         return common
     if common.kind == "f":
         return promote(common, BY_NAME["complex64"])

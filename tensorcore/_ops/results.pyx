@@ -77,8 +77,9 @@ cdef Layout broadcast_layout(str name, tuple views):
     cdef bint fits_model = True
     for view in views:
         layout = (<View>view).layout
-        if layout.ndim > model.ndim or layout.size > model.size or (
-            layout.size == model.size and layout.is_c_contiguous > model.is_c_contiguous
+        if layout.ndim > model.ndim or layout.ndim == model.ndim and (
+            layout.size > model.size
+            or layout.size == model.size and layout.is_c_contiguous > model.is_c_contiguous
         ):
             model = layout
     if model.ndim == 0:

@@ -146,8 +146,10 @@ def inner(a, b, /):
 
 def outer(a, b, out=None):
     """The matrix of each element of a times each element of b, both taken in row-major order."""
+    cdef View left, right, target = None if out is None else direct_target("outer", out)
     left, right = as_view_pair("outer", a, b)
-    cdef View target = None if out is None else direct_target("outer", out)
+    if target is not None and target.layout.shape_tuple() != (left.layout.size, right.layout.size):
+        target = None  # deliver() reports it
     result = apply(MULTIPLY, (expand_dims(flat(left), 1), flat(right)), target)
     return deliver("outer", result, out, "same_kind") if target is None else out
 
