@@ -1,12 +1,12 @@
 """A light tensor library that behaves like NumPy and uses every core or a CUDA GPU."""
 
-import typing as _typing
+import typing as _stdlib_typing  # `_typing` is one of our modules
 from importlib import import_module as _import_module
 
 import numpy as _np
 
 import tensorcore._cpu.backend as _cpu_backend  # registers itself
-from tensorcore import linalg
+from tensorcore import linalg, random
 from tensorcore._config import __version__, get_include, show_config
 from tensorcore._core.backend import register_device_type as _register_device_type
 from tensorcore._core.device import Device
@@ -104,11 +104,11 @@ complex128 = _np.dtype("complex128")
 bfloat16: _np.dtype  # made on first use, because ml_dtypes is slow to import
 
 
-if _typing.TYPE_CHECKING:
+if _stdlib_typing.TYPE_CHECKING:
     from tensorcore import cuda
 
 
-def __getattr__(name: str) -> _typing.Any:
+def __getattr__(name: str) -> _stdlib_typing.Any:
     if name == "bfloat16":
         return _as_dtype(name)
     if name == "cuda":

@@ -4,9 +4,11 @@ from libc.string cimport memset
 
 from tensorcore._core.backend cimport Backend
 from tensorcore._core.device cimport HOST
+from tensorcore._core.draw cimport Draw
 from tensorcore._core.program cimport Program, Reduction
 from tensorcore._core.storage cimport Storage
 from tensorcore._core.view cimport View
+from tensorcore._cpu.drawing cimport run_random
 from tensorcore._cpu.mapping cimport run_map
 from tensorcore._cpu.matmul.run cimport run_matmul
 from tensorcore._cpu.memory cimport LAZY_ZERO_BYTES, allocate, allocate_fresh_pages
@@ -39,6 +41,9 @@ cdef class CpuBackend(Backend):
 
     cdef int matmul(self, View out, View left, View right) except -1:
         return run_matmul(out, left, right)
+
+    cdef int random(self, View out, const Draw* draw) except -1:
+        return run_random(out, draw)
 
     def memory_stats(self):
         return memory.stats()
