@@ -19,7 +19,8 @@ def expose_tables() -> None:
 def render(template: Path, target: Path, **names: str) -> None:
     """Write the rendered template, leaving an unchanged target alone so that it is not rebuilt."""
     expose_tables()
-    source = Tempita.Template(template.read_text(), name=str(template))  # type: ignore[no-untyped-call]
+    template_text, name = template.read_text(), str(template)
+    source = Tempita.Template(template_text, name=name)  # type: ignore[no-untyped-call]
     source.default_namespace = names  # so that a template's functions see its other names
     text = source.substitute(names)  # type: ignore[no-untyped-call]
     if not target.exists() or target.read_text() != text:

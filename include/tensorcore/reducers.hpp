@@ -34,7 +34,8 @@ template <class T, bool Greatest> struct ArgBest {
 
     // NaN beats every number.
     static TC_FN bool beats(T challenger, T holder) {
-        b8 better = Greatest ? formulas::less(holder, challenger) : formulas::less(challenger, holder);
+        b8 better =
+            Greatest ? formulas::less(holder, challenger) : formulas::less(challenger, holder);
         return is_true(better) | ((challenger != challenger) & (holder == holder));
     }
     TC_FN ArgBest merge(ArgBest other) const {

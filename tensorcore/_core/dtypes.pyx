@@ -14,7 +14,8 @@ cdef list numpy_dtypes = [
     None if info.code == BFLOAT16 else np.dtype(info.name) for info in dtype_table.DTYPES
 ]
 cdef dict code_of_scalar_type = {
-    np.dtype(char).type: dtype_table.BY_NAME[np.dtype(char).name].code for char in "?bBhHiIlLqQefdFD"
+    np.dtype(char).type: dtype_table.BY_NAME[np.dtype(char).name].code
+    for char in "?bBhHiIlLqQefdFD"
 }
 cdef DType[<int>cnp.NPY_NTYPES_LEGACY] code_of_type_number
 cdef DType[N_OPERAND_TYPES][N_OPERAND_TYPES] promotions  # each plus one; 0 until first asked for
@@ -37,7 +38,8 @@ cdef DType match_dtype(object numpy_dtype) except -1:
         return code_of_type_number[number]
     if numpy_dtype is numpy_dtypes[BFLOAT16]:
         return BFLOAT16
-    if numpy_dtype.type.__name__ == "bfloat16" and numpy_dtype.type is numpy_dtype_of(BFLOAT16).type:
+    scalar_type = numpy_dtype.type
+    if scalar_type.__name__ == "bfloat16" and scalar_type is numpy_dtype_of(BFLOAT16).type:
         return BFLOAT16
     return NO_DTYPE
 

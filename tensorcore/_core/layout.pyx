@@ -110,7 +110,8 @@ cdef class Layout:
         for axis in range(self.ndim):
             index[axis] = 0
         return search_index(
-            self, axes, axes_by_stride(self, axes), offset - self.low, self.high - 1 - self.low, index
+            self, axes, axes_by_stride(self, axes),
+            offset - self.low, self.high - 1 - self.low, index,
         )
 
     cdef int checked_index_of(self, Py_ssize_t offset, Py_ssize_t* index) except -1 nogil:
@@ -414,7 +415,8 @@ cdef int axes_by_stride(Layout layout, int* axes) noexcept nogil:
 
 
 cdef bint search_index(
-    Layout layout, const int* axes, int count, Py_ssize_t wanted, Py_ssize_t reach, Py_ssize_t* index
+    Layout layout, const int* axes, int count,
+    Py_ssize_t wanted, Py_ssize_t reach, Py_ssize_t* index,
 ) noexcept nogil:
     """Find steps along `axes`, which together span `reach`, that add up to `wanted`.
 

@@ -131,7 +131,9 @@ cdef int store_number(str name, char* element, DType dtype, object number) excep
             bits = min(to_u64(number), highest_of(dtype))
         store_bits(element, itemsize_of(dtype), bits)
     elif compare_to_range(number, dtype):
-        raise OverflowError(f"{name}: Python integer {number} out of bounds for {dtype_name(dtype)}")
+        raise OverflowError(
+            f"{name}: Python integer {number} out of bounds for {dtype_name(dtype)}"
+        )
     else:
         store_bits(element, itemsize_of(dtype), PyLong_AsUnsignedLongLongMask(number))
     return 0

@@ -23,7 +23,7 @@ cdef void clear_bytes(void* data, Py_ssize_t begin, Py_ssize_t end, int thread) 
 
 
 cdef class CpuBackend(Backend):
-    cdef Storage allocate(self, Py_ssize_t nbytes):
+    cdef Storage allocate(self, Py_ssize_t nbytes):  # no-cython-lint (not the imported one)
         return allocate(nbytes)
 
     cdef Storage allocate_zeroed(self, Py_ssize_t nbytes):

@@ -74,7 +74,9 @@ cdef ElementwiseTable* elementwise
 cdef TileTable* tiles
 
 cdef double work_per_element(const Program* program) noexcept nogil
-cdef void choose_axes(Plan* plan, const Program* program, int row_axis, int column_axis) noexcept nogil
+cdef void choose_axes(
+    Plan* plan, const Program* program, int row_axis, int column_axis
+) noexcept nogil
 cdef bint is_contiguous_in_strips(const Plan* plan, int operand) noexcept nogil
 cdef void lower_steps(Plan* plan) noexcept nogil
 cdef int slot_for(Plan* plan, int value, DType dtype) noexcept nogil

@@ -36,7 +36,9 @@ cdef double work_per_element(const Program* program) noexcept nogil:
     return max(work, 2) / 3.0
 
 
-cdef void choose_axes(Plan* plan, const Program* program, int row_axis, int column_axis) noexcept nogil:
+cdef void choose_axes(
+    Plan* plan, const Program* program, int row_axis, int column_axis
+) noexcept nogil:
     """Start a plan. Its maker then sets `rows`, `columns` and `is_flat`."""
     cdef const Py_ssize_t* strides
     plan.program, plan.row_axis, plan.column_axis = program, row_axis, column_axis
@@ -59,7 +61,9 @@ cdef inline bint is_uniform_in_strips(const Plan* plan, int value) noexcept nogi
     )
 
 
-cdef inline int add_slot(Plan* plan, Place place, int value, DType dtype, bint is_uniform) noexcept nogil:
+cdef inline int add_slot(
+    Plan* plan, Place place, int value, DType dtype, bint is_uniform
+) noexcept nogil:
     cdef int operand = NO_OPERAND if place == IN_STRIP else value
     plan.slots[plan.n_slots] = Slot(place, operand, value, dtype, is_uniform, -1, 0, 0)
     plan.n_slots += 1
@@ -165,7 +169,11 @@ cdef void assign_scratch(Plan* plan) noexcept nogil:
             strip_bytes = max(strip_bytes, round_up(strip * size, ALIGNMENT))
         else:
             slot.offset, slot.pitch = plan.scratch_bytes, plan.columns * size
-            if not plan.is_flat and is_packed_input(plan, slot) and not plan.row_strides[slot.operand]:
+            if (
+                not plan.is_flat
+                and is_packed_input(plan, slot)
+                and not plan.row_strides[slot.operand]
+            ):
                 slot.pitch = 0
             elif not plan.is_flat and slot.pitch % 512 == 0:
                 slot.pitch += ALIGNMENT  # or the rows would compete for the same cache sets
@@ -194,8 +202,11 @@ cdef void tile_space(const Plan* plan, Space* space) noexcept nogil:
     cdef Py_ssize_t extent
     space.ndim, space.n_operands = elements.ndim, elements.n_operands
     for axis in range(space.ndim):
-        extent = plan.columns if axis == plan.column_axis else plan.rows if axis == plan.row_axis else 1
-        space.shape[axis] = ceil_div(elements.shape[axis], extent) if extent > 1 else elements.shape[axis]
+        extent = plan.rows if axis == plan.row_axis else 1
+        if axis == plan.column_axis:
+            extent = plan.columns
+        length = elements.shape[axis]
+        space.shape[axis] = ceil_div(length, extent) if extent > 1 else length
         for operand in range(space.n_operands):
             space.strides[operand][axis] = elements.strides[operand][axis] * extent
 
@@ -261,4 +272,6 @@ cdef void compute_tile(const Plan* plan, Workspace* work) noexcept nogil:
             for position in range(instruction.n_slots):
                 slot = instruction.slots[position]
                 args[position] = work.pointers[slot] + strip * plan.slots[slot].pitch
-            instruction.function(args, 1 if plan.slots[slot].is_uniform else length, instruction.context)
+            instruction.function(
+                args, 1 if plan.slots[slot].is_uniform else length, instruction.context
+            )

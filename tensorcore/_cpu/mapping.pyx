@@ -42,7 +42,9 @@ cdef Py_ssize_t STRIP_BYTES = machine.L1_BYTES // 8
 cdef Py_ssize_t CROSSED_TILE_BYTES = machine.L2_BYTES // 8
 # A job that moves more than this cannot stay in the cache. Large servers report a last level
 # that many other cores share, hence the second limit.
-cdef double STREAMING_BYTES = min(machine.L3_BYTES, 32 * machine.L2_BYTES * machine.processor_count())
+cdef double STREAMING_BYTES = min(
+    machine.L3_BYTES, 32 * machine.L2_BYTES * machine.processor_count()
+)
 
 
 cdef struct Job:
@@ -110,7 +112,8 @@ cdef inline Py_ssize_t even_split(Py_ssize_t length, Py_ssize_t limit) noexcept:
     """A tile extent near `limit` that leaves no sliver at the end."""
     if length <= limit:
         return length
-    return min(round_up(ceil_div(length, ceil_div(length, limit)), 64 if limit >= 256 else 16), length)
+    cdef Py_ssize_t even_share = ceil_div(length, ceil_div(length, limit))
+    return min(round_up(even_share, 64 if limit >= 256 else 16), length)
 
 
 cdef void choose_tile(Plan* plan, const Program* program) noexcept:
@@ -164,7 +167,8 @@ cdef bint should_stream(const Plan* plan, Py_ssize_t size) noexcept:
             extent *= program.space.shape[axis] if program.space.strides[operand][axis] else 1
         nbytes += extent
         if operand < program.n_outputs:
-            if not is_contiguous_in_strips(plan, operand) or not (plan.is_flat or plan.columns >= 64):
+            has_long_strips = plan.is_flat or plan.columns >= 64
+            if not has_long_strips or not is_contiguous_in_strips(plan, operand):
                 return False
         elif program.operands[operand].data == program.operands[0].data:
             return False

@@ -133,7 +133,9 @@ cdef inline void reduce_leaf(
     leaf.pitch = plan.slots[job.value_slot].pitch // itemsize_of(plan.slots[job.value_slot].dtype)
     if job.index_operand != NO_OPERAND:
         leaf.first_index = cursor.offsets[job.index_operand]
-        leaf.index_step = plan.row_strides[job.index_operand] + plan.column_strides[job.index_operand]
+        leaf.index_step = (
+            plan.row_strides[job.index_operand] + plan.column_strides[job.index_operand]
+        )
     if job.along:
         job.kernel.along(states, &leaf)
     else:
@@ -167,7 +169,9 @@ cdef void reduce_runs(void* context, Py_ssize_t begin, Py_ssize_t end, int threa
         if job.n_runs == 1:
             store_results(job, work.corners[0], stack.bottom, n)
         else:
-            memcpy(job.run_states + item * job.states_bytes, stack.bottom, n * job.kernel.state_size)
+            memcpy(
+                job.run_states + item * job.states_bytes, stack.bottom, n * job.kernel.state_size
+            )
 
 
 cdef void merge_runs(const Job* job, Py_ssize_t n_groups) noexcept nogil:
@@ -197,7 +201,8 @@ cdef int put_kept_axes_first(Space* space) noexcept:
     for axis in range(space.ndim):
         if space.strides[0][axis] != 0:
             for place in range(axis, n_kept, -1):
-                space.shape[place], space.shape[place - 1] = space.shape[place - 1], space.shape[place]
+                shape = &space.shape[0]
+                shape[place], shape[place - 1] = shape[place - 1], shape[place]
                 for operand in range(space.n_operands):
                     strides = &space.strides[operand][0]
                     strides[place], strides[place - 1] = strides[place - 1], strides[place]
@@ -247,12 +252,15 @@ cdef void choose_leaf(Job* job, Program* program, const Reduction* reduction, in
         and program.operands[1].dtype == reduction.dtype
         and plan.column_strides[1] == 1
     )
-    cdef Py_ssize_t budget = (LEAF_BYTES if in_memory and not reads_twice else PACKED_LEAF_BYTES) // itemsize
+    cdef Py_ssize_t leaf_bytes = LEAF_BYTES if in_memory and not reads_twice else PACKED_LEAF_BYTES
+    cdef Py_ssize_t budget = leaf_bytes // itemsize
     cdef Py_ssize_t group = min(LEAF_COLUMNS, 8 * LEAF_COLUMNS // job.kernel.state_size)
     plan.is_flat = False
     if not job.along:
         plan.rows = min(depth, LEAF_ROWS)
-        plan.columns = min(outputs, group if in_memory else min(group, max(256, budget // plan.rows)))
+        plan.columns = min(
+            outputs, group if in_memory else min(group, max(256, budget // plan.rows))
+        )
     elif outputs < SHORT_KEPT_AXIS and not in_memory:
         plan.rows, plan.columns = outputs, min(depth, budget // outputs // 64 * 64)
     else:
@@ -308,7 +316,11 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
         job.run_length *= 2
         tree_depth += 1
     job.n_runs = 1
-    while n_threads > 1 and job.run_length > 1 and n_groups * job.n_runs < ITEMS_PER_THREAD * n_threads:
+    while (
+        n_threads > 1
+        and job.run_length > 1
+        and n_groups * job.n_runs < ITEMS_PER_THREAD * n_threads
+    ):
         job.run_length //= 2
         job.n_runs = ceil_div(job.n_leaves, job.run_length)
     job.deciding_byte = deciding_byte(program, reduction, n_kept)

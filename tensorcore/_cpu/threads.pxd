@@ -7,7 +7,9 @@ cdef enum:
     SMALL_WORK = 160_000  # less is never worth a second thread, nor releasing the GIL
 
 cdef int threads_for(double work) noexcept
-cdef void parallel_for(RangeFn body, void* context, Py_ssize_t n_items, int n_threads) noexcept nogil
+cdef void parallel_for(
+    RangeFn body, void* context, Py_ssize_t n_items, int n_threads
+) noexcept nogil
 cdef void run_parallel(
     RangeFn body, void* context, Py_ssize_t n_items, int n_threads, double work
 ) noexcept

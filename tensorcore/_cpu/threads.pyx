@@ -113,7 +113,9 @@ cdef void work_on(Job* job, int thread) noexcept nogil:
         feclearexcept(watched)
 
 
-cdef void parallel_for(RangeFn body, void* context, Py_ssize_t n_items, int n_threads) noexcept nogil:
+cdef void parallel_for(
+    RangeFn body, void* context, Py_ssize_t n_items, int n_threads
+) noexcept nogil:
     """Spread items over threads. Floating-point flags that they raise end up on the caller's."""
     global pool_started
     cdef Job job

@@ -66,7 +66,8 @@ def call_in_numpy(
     call = _Call(f"{owner.__name__}.{name}".removesuffix(".__call__") if is_ufunc else name)
     out = options.get("out")
     # ufunc.at writes to its first argument whatever the array's flag says.
-    call.outputs = list(args[:1] if is_ufunc and name == "at" else out if type(out) is tuple else [out])
+    outs = out if type(out) is tuple else [out]
+    call.outputs = list(args[:1] if is_ufunc and name == "at" else outs)
     if any(isinstance(output, (ReadOnlyTensor, Scalar)) for output in call.outputs):
         raise call.refusal()
     arrays, array_options = call.unwrap(args), {key: call.unwrap(options[key]) for key in options}

@@ -42,7 +42,9 @@ cdef View in_dtype(str name, View source, DType dtype):
     """The tensor itself if it has that dtype, or else a copy that does. A Scalar stays one."""
     if source.dtype == dtype:
         return source
-    return convert_scalar(name, source, dtype) if source.is_scalar else convert(name, source, dtype, "K")
+    if source.is_scalar:
+        return convert_scalar(name, source, dtype)
+    return convert(name, source, dtype, "K")
 
 
 cdef View to_backend(View source, Backend backend):
@@ -79,7 +81,8 @@ cdef int assign(str name, View target, View source) except -1:
 
 cdef int initialize(str name, View target, object number) except -1:
     """Fill a tensor, or a Scalar, that nobody else has seen yet."""
-    return fill_new(name, COPY_LOOPS[target.dtype], target, (scalar_of(name, number, target.dtype),))
+    cdef View value = scalar_of(name, number, target.dtype)
+    return fill_new(name, COPY_LOOPS[target.dtype], target, (value,))
 
 
 cdef View read_scalar(View source, Py_ssize_t offset):

@@ -25,7 +25,8 @@ cdef list columns_by_dtype = [None] * len(dtype_table.DTYPES)
 cdef View columns(Backend backend, DType dtype):
     """0, 1, ..., ROW - 1."""
     if columns_by_dtype[dtype] is None:
-        columns_by_dtype[dtype] = view_of_ndarray(np.arange(ROW, dtype=dtype_table.DTYPES[dtype].name))
+        numbers = np.arange(ROW, dtype=dtype_table.DTYPES[dtype].name)
+        columns_by_dtype[dtype] = view_of_ndarray(numbers)
     return to_backend(columns_by_dtype[dtype], backend)
 
 
@@ -50,7 +51,10 @@ cdef View progression(
             name, backend, rows, scalar_of(name, 0, INT64), scalar_of(name, ROW, INT64), step.dtype
         )
         fill_new(
-            name, loop, part(out, 0, 2, rows, ROW), (part(starts, 0, 2, rows, 1), table, step, first)
+            name,
+            loop,
+            part(out, 0, 2, rows, ROW),
+            (part(starts, 0, 2, rows, 1), table, step, first),
         )
     fill_new(
         name,

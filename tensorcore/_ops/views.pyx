@@ -160,7 +160,8 @@ cdef View expand_dims(View x, object axes):
     for axis in range(layout.ndim):
         layout.shape[axis], layout.strides[axis] = 1, 0
         if not added >> axis & 1:
-            layout.shape[axis], layout.strides[axis] = x.layout.shape[source], x.layout.strides[source]
+            layout.shape[axis] = x.layout.shape[source]
+            layout.strides[axis] = x.layout.strides[source]
             source += 1
     return with_layout(x, layout.seal())
 
@@ -171,7 +172,8 @@ cdef View broadcast(str name, View x, object shape):
     cdef Layout layout = x.layout.broadcast(ndim, lengths)
     if layout is None:
         raise ValueError(
-            f"{name}: shape {x.layout.shape_tuple()} does not broadcast to {as_tuple(ndim, lengths)}"
+            f"{name}: shape {x.layout.shape_tuple()} "
+            f"does not broadcast to {as_tuple(ndim, lengths)}"
         )
     return with_layout(x, layout, True)
 
@@ -189,7 +191,9 @@ cdef View diagonal(View x, Py_ssize_t offset, object first, object second, bint 
     cdef Py_ssize_t length = min(source.shape[row] - top, source.shape[column] - left)
     cdef Layout layout = unsealed_copy(source, 1ULL << row | 1ULL << column, 1)
     layout.shape[layout.ndim - 1] = length
-    layout.strides[layout.ndim - 1] = source.strides[row] + source.strides[column] if length > 1 else 1
+    layout.strides[layout.ndim - 1] = (
+        source.strides[row] + source.strides[column] if length > 1 else 1
+    )
     if length and source.size:
         layout.offset += top * source.strides[row] + left * source.strides[column]
     return with_layout(x, layout.seal(), read_only)
@@ -202,7 +206,8 @@ cdef View reinterpret(View x, DType dtype):
     cdef Layout layout = unsealed_copy(x.layout, 0)
     cdef Storage storage = x.storage
     cdef int last = layout.ndim - 1
-    cdef bint fits = x.layout.size == 0 or <size_t>address_of(x) % itemsize_of(real_part(dtype)) == 0
+    cdef size_t alignment = itemsize_of(real_part(dtype))
+    cdef bint fits = x.layout.size == 0 or <size_t>address_of(x) % alignment == 0
     if old != new:
         fits &= last >= 0 and layout.shape[last] * old % new == 0 and (
             layout.strides[last] == 1 or layout.shape[last] == 1 or x.layout.size == 0
@@ -219,7 +224,9 @@ cdef View reinterpret(View x, DType dtype):
         layout.shape[last], layout.strides[last] = layout.shape[last] * old // new, 1
         layout.offset, rest = x.layout.offset * old // new, x.layout.offset * old % new
         if rest:
-            storage = borrowed_storage(storage.device, storage.data + rest, storage.nbytes - rest, storage)
+            storage = borrowed_storage(
+                storage.device, storage.data + rest, storage.nbytes - rest, storage
+            )
             storage.is_constant = x.storage.is_constant
     return new_view(storage, layout.seal(), dtype, x.read_only)
 

@@ -105,12 +105,15 @@ def isclose(a, b, rtol=1e-5, atol=1e-8, equal_nan=False):
 cdef bint holds_everywhere(str name, Op op, tuple operands) except -1:
     cdef const Loop* loop
     operands = choose_loop(op, as_operands(name, operands), NO_DTYPE, &loop)
-    return read_number(reduce_mapped(name, Request(ALL, <size_t>-1, False, NO_DTYPE, 0), loop, operands))
+    cdef Request request = Request(ALL, <size_t>-1, False, NO_DTYPE, 0)
+    return read_number(reduce_mapped(name, request, loop, operands))
 
 
 def allclose(a, b, rtol=1e-5, atol=1e-8, equal_nan=False):
     """Whether isclose holds for every element."""
-    return holds_everywhere("allclose", ISCLOSE_OR_NAN if equal_nan else ISCLOSE, (a, b, rtol, atol))
+    return holds_everywhere(
+        "allclose", ISCLOSE_OR_NAN if equal_nan else ISCLOSE, (a, b, rtol, atol)
+    )
 
 
 def array_equal(a1, a2, equal_nan=False):

@@ -172,7 +172,8 @@ def full(shape, fill_value, dtype=None, order="C", *, device=None):
     cdef View value = import_data("full", fill_value, parse_dtype(dtype, NO_DTYPE), True)
     if device is None:
         device = value.storage.device
-    return filled("full", new_shaped("full", shape, parse_dtype(dtype, value.dtype), order, device, False), value)
+    code = parse_dtype(dtype, value.dtype)
+    return filled("full", new_shaped("full", shape, code, order, device, False), value)
 
 
 def empty_like(x, /, dtype=None, order="K", *, shape=None, device=None):

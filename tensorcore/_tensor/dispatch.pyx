@@ -46,7 +46,9 @@ cdef class Native:
                 each.name for each in parameters
                 if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
             ])
-        return 0 < len(args) <= self.n_positional and (not options or self.keywords.issuperset(options))
+        if not 0 < len(args) <= self.n_positional:
+            return False
+        return not options or self.keywords.issuperset(options)
 
     cdef object call(self, tuple args, dict options):
         """NotImplemented leaves the call to NumPy; the function may return that too."""

@@ -176,7 +176,9 @@ cdef object export_dlpack(View x, object stream, object max_version, object dl_d
 cdef Layout layout_of(str name, const DLTensor* tensor):
     """With its lowest element at offset 0."""
     if not 0 <= tensor.ndim <= MAX_NDIM or (tensor.ndim and tensor.shape == NULL):
-        raise ValueError(f"{name}: DLPack tensor with {tensor.ndim} axes; the limit is {<int>MAX_NDIM}")
+        raise ValueError(
+            f"{name}: DLPack tensor with {tensor.ndim} axes; the limit is {<int>MAX_NDIM}"
+        )
     for axis in range(tensor.ndim):
         if tensor.shape[axis] < 0:
             raise ValueError(f"{name}: DLPack tensor with an axis of length {tensor.shape[axis]}")

@@ -38,7 +38,9 @@ cdef object call(Op op, tuple operands, object out):
     return compute(op, operands, out, NO_DTYPE, None)
 
 
-cdef object compute_where(Op op, tuple operands, object out, object where, DType dtype, str casting):
+cdef object compute_where(
+    Op op, tuple operands, object out, object where, DType dtype, str casting
+):
     """Compute every element, and keep out's old ones where the mask is false."""
     with np.errstate(all="ignore"):  # the mask is usually there to avoid just these
         result = <View>compute(op, operands, None, dtype, casting)

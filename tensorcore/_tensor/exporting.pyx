@@ -40,7 +40,9 @@ cdef int check_request(View x, int flags) except -1:
     else:
         wanted = "contiguous"
         has_it = (
-            layout.is_c_contiguous or layout.is_f_contiguous or not asks(flags, PyBUF_ANY_CONTIGUOUS)
+            layout.is_c_contiguous
+            or layout.is_f_contiguous
+            or not asks(flags, PyBUF_ANY_CONTIGUOUS)
         )
     if not has_it:
         raise BufferError(f"buffer: a {wanted} one was asked for, but the tensor has {layout!r}")
@@ -69,7 +71,9 @@ cdef int export_buffer(View x, Py_buffer* buffer, int flags) except -1:
         if layout.is_c_contiguous or layout.is_f_contiguous:
             # Consumers may test contiguity on every stride, even those that mean nothing.
             layout = dense_layout(
-                layout.ndim, layout.shape, asks(flags, PyBUF_F_CONTIGUOUS) or not layout.is_c_contiguous
+                layout.ndim,
+                layout.shape,
+                asks(flags, PyBUF_F_CONTIGUOUS) or not layout.is_c_contiguous,
             )
         buffer.internal = PyMem_Malloc(layout.ndim * sizeof(Py_ssize_t))
         if buffer.internal == NULL:

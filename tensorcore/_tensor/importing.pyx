@@ -46,7 +46,8 @@ cdef View import_array(str name, cnp.ndarray array, object given, bint may_copy)
     if dtype == NO_DTYPE:
         shown = "an array" if given is array else f"{type(given).__name__} {reprlib.repr(given)}"
         raise UnsupportedDataError(
-            f"{name}: got {shown} of dtype {array.descr}, but tensors hold booleans and numbers only"
+            f"{name}: got {shown} of dtype {array.descr}, "
+            "but tensors hold booleans and numbers only"
         )
     if array.ndim > MAX_NDIM:
         raise ValueError(f"{name}: a tensor has at most {<int>MAX_NDIM} axes, not {array.ndim}")

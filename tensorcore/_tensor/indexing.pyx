@@ -94,11 +94,16 @@ cdef int set_item(View x, object key, object value) except -1:
     if on_host(x) and find_element(x.layout, key, &offset):
         if python_type_of(value) != NO_DTYPE:
             return store_number("assignment", first + offset * itemsize, x.dtype, value)
-        if isinstance(value, View) and (<View>value).storage is INLINE and (<View>value).dtype == x.dtype:
+        if (
+            isinstance(value, View)
+            and (<View>value).storage is INLINE
+            and (<View>value).dtype == x.dtype
+        ):
             memcpy(first + offset * itemsize, address_of(<View>value), itemsize)
             return 0
     cdef View source = as_source("assignment", value, x)
     if not is_basic(key):
         as_ndarray("assignment", x, WRITE)[key] = as_ndarray("assignment", source, READ)
         return 0
-    return assign("assignment", x if key is Ellipsis else with_layout(x, x.layout.select(key)), source)
+    cdef View target = x if key is Ellipsis else with_layout(x, x.layout.select(key))
+    return assign("assignment", target, source)

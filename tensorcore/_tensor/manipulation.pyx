@@ -29,7 +29,9 @@ def matrix_transpose(x, /):
     """x with its last two axes swapped."""
     cdef View view = as_view("matrix_transpose", x)
     if view.layout.ndim < 2:
-        raise ValueError(f"matrix_transpose: shape {view.layout.shape_tuple()} has fewer than two axes")
+        raise ValueError(
+            f"matrix_transpose: shape {view.layout.shape_tuple()} has fewer than two axes"
+        )
     return views.swap_axes("matrix_transpose", view, -2, -1)
 
 
@@ -66,4 +68,6 @@ def broadcast_to(x, /, shape):
 
 def diagonal(x, /, offset=0, axis1=0, axis2=1):
     """A read-only view of a diagonal across two axes, which becomes the last axis."""
-    return views.diagonal(as_view("diagonal", x), parse_length("diagonal", offset), axis1, axis2, True)
+    return views.diagonal(
+        as_view("diagonal", x), parse_length("diagonal", offset), axis1, axis2, True
+    )

@@ -26,7 +26,9 @@ cdef Op ABS = find_op("abs"), POW = find_op("pow"), NOT_EQUAL = find_op("not_equ
 cdef View power_norm(Request request, View x, double order):
     """Dividing by the extreme magnitude first keeps the powers in range."""
     cdef View sizes = apply(ABS, (in_dtype(NAME, x, promote(x.dtype, FLOAT64)),)), scale
-    cdef Request extreme = Request(MAXIMUM if order > 0 else MINIMUM, request.axes, True, FLOAT64, 0)
+    cdef Request extreme = Request(
+        MAXIMUM if order > 0 else MINIMUM, request.axes, True, FLOAT64, 0
+    )
     request.kind, request.dtype = SUM, FLOAT64
     if sizes.layout.size == 0:
         return apply(POW, (reduce(NAME, request, sizes), 1 / order))
@@ -48,7 +50,9 @@ def vector_norm(x, /, *, axis=None, keepdims=False, ord=2):
     cdef View view = as_view(NAME, x)
     cdef const Loop* loop
     cdef double order = ord
-    cdef Request request = Request(NORM, parse_axis_set(NAME, axis, view.layout.ndim), keepdims, 0, 0)
+    cdef Request request = Request(
+        NORM, parse_axis_set(NAME, axis, view.layout.ndim), keepdims, 0, 0
+    )
     request.dtype = default_result_dtype(NORM, view.dtype)
     if order == 2 or (order > 0 and reduced_count(view.layout, request.axes) == 0):
         return reduce(NAME, request, view)

@@ -31,7 +31,9 @@ cdef tuple COMPARISONS = tuple([
 
 cdef inline bint repeats(object count, object sequence) noexcept:
     """Whether this is `[0] * n`, which the sequence must answer."""
-    return isinstance(sequence, (list, tuple)) and isinstance(count, View) and (<View>count).is_scalar
+    return (
+        isinstance(sequence, (list, tuple)) and isinstance(count, View) and (<View>count).is_scalar
+    )
 
 
 cdef object operate(Op op, object left, object right):

@@ -19,7 +19,9 @@ def _shown_values(tensor: Any) -> tuple[np.ndarray, int]:
     shape = [min(length, 2 * edge + 1) for length in tensor.shape]
     values = np.empty(shape, tensor.dtype)
     ends = [
-        (slice(None),) if length <= 2 * edge + 1 else (slice(edge + 1), slice(-edge or length, None))
+        (slice(None),)
+        if length <= 2 * edge + 1
+        else (slice(edge + 1), slice(-edge or length, None))
         for length in tensor.shape
     ]
     for corner in itertools.product(*ends):

@@ -62,7 +62,7 @@ def arange(start, /, stop=None, step=1, dtype=None, *, device=None):
     cdef DType code = INT64
     if stop is None:
         start, stop = 0, start
-    start, stop, step = as_number("arange", start), as_number("arange", stop), as_number("arange", step)
+    start, stop, step = [as_number("arange", value) for value in (start, stop, step)]
     for number in (start, stop, step):
         code = promote(code, python_type_of(number))
     if is_complex(code):
@@ -78,7 +78,8 @@ def arange(start, /, stop=None, step=1, dtype=None, *, device=None):
         origin = scalar_of("arange", first, computed_in(code))
         stride = scalar_of("arange", second - first, computed_in(code))
     elif code < INT64 or (0 <= first and 0 <= second and code == INT64):
-        origin, stride = scalar_of("arange", first, INT64), scalar_of("arange", second - first, INT64)
+        origin = scalar_of("arange", first, INT64)
+        stride = scalar_of("arange", second - first, INT64)
     else:
         origin, stride = wrapped(first), wrapped(second - first)
     return progression("arange", find_backend(device), count, origin, stride, code)
@@ -93,11 +94,15 @@ def linspace(start, stop, /, num=50, endpoint=True, retstep=False, dtype=None, *
         raise ValueError(f"linspace: num is negative: {count}")
     for bound in as_operands("linspace", (start, stop)):
         if isinstance(bound, View) and (<View>bound).layout.ndim:
-            values, step = np.linspace(np.asarray(start), np.asarray(stop), count, endpoint, True, dtype)
+            values, step = np.linspace(
+                np.asarray(start), np.asarray(stop), count, endpoint, True, dtype
+            )
             result = to_backend(as_view("linspace", values), find_backend(device))
             return (result, as_view("linspace", step)) if retstep else result
         if isinstance(bound, View) or type(bound) is complex:
-            code = promote(code, (<View>bound).dtype if isinstance(bound, View) else python_type_of(bound))
+            code = promote(
+                code, (<View>bound).dtype if isinstance(bound, View) else python_type_of(bound)
+            )
     code = promote(BOOL, code)
     start, stop = as_number("linspace", start), as_number("linspace", stop)
     cdef DType wide = COMPLEX128 if is_complex(code) else FLOAT64
@@ -115,5 +120,9 @@ def linspace(start, stop, /, num=50, endpoint=True, retstep=False, dtype=None, *
     if endpoint and count > 1:
         initialize("linspace", with_layout(result, result.layout.select(slice(-1, None))), stop)
     if code <= UINT64:
-        result = convert("linspace", result if code == BOOL else apply(find_op("floor"), (result,)), code, "C")
-    return (result, scalar_of("linspace", step if gaps > 0 else float("nan"), wide)) if retstep else result
+        if code != BOOL:
+            result = apply(find_op("floor"), (result,))
+        result = convert("linspace", result, code, "C")
+    if retstep:
+        return result, scalar_of("linspace", step if gaps > 0 else float("nan"), wide)
+    return result

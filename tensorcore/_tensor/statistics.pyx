@@ -7,7 +7,6 @@ from tensorcore._core.dtypes cimport (
     BOOL,
     FLOAT64,
     NO_DTYPE,
-    DType,
     check_cast,
     is_complex,
     parse_dtype,
@@ -93,7 +92,7 @@ cdef object fold(str name, ReductionKind kind, data, axis, dtype, out, keepdims,
 
 
 def sum(x, /, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True):
-    """The sum over the given axes; by default, over all. Its error does not grow with their length."""
+    """The sum over the given axes; by default, all. Its error does not grow with their length."""
     return fold("sum", SUM, x, axis, dtype, out, keepdims, initial, where)
 
 
@@ -136,7 +135,7 @@ def argmin(x, /, axis=None, out=None, *, keepdims=False):
 
 
 def argmax(x, /, axis=None, out=None, *, keepdims=False):
-    """The index of the first greatest element, or of the first NaN; with no axis, the flat index."""
+    """The index of the first greatest element or the first NaN; with no axis, the flat index."""
     return locate("argmax", ARGMAX, x, axis, out, keepdims)
 
 
@@ -154,10 +153,12 @@ def mean(x, /, axis=None, dtype=None, out=None, keepdims=False, *, where=True):
     """The mean over the given axes; by default, over all."""
     cdef View view = as_view("mean", x)
     cdef Request request = Request(MEAN, axes_of("mean", axis, view), keepdims, NO_DTYPE, 0)
-    request.dtype, request.divisor = parse_dtype(dtype, NO_DTYPE), reduced_count(view.layout, request.axes)
+    request.dtype = parse_dtype(dtype, NO_DTYPE)
+    request.divisor = reduced_count(view.layout, request.axes)
     if where is True:
         return deliver("mean", reduce("mean", request, view), out, "unsafe")
-    return deliver("mean", masked_mean("mean", request, view, mask_for("mean", view, where)), out, "unsafe")
+    cdef View mask = mask_for("mean", view, where)
+    return deliver("mean", masked_mean("mean", request, view, mask), out, "unsafe")
 
 
 cdef View complex_variance(str name, Request request, View x):
@@ -166,17 +167,22 @@ cdef View complex_variance(str name, Request request, View x):
     return apply(ADD, tuple(parts))
 
 
-cdef View masked_variance(str name, Request request, View x, View mask, double correction, double no_freedom):
+cdef View masked_variance(
+    str name, Request request, View x, View mask, double correction, double no_freedom
+):
     cdef View center = masked_mean(name, Request(MEAN, request.axes, True, NO_DTYPE, 0), x, mask)
     cdef View distances = apply(WHERE, (mask, apply(SUBTRACT, (x, center)), False))
-    cdef View norm = reduce(name, Request(NORM, request.axes, request.keepdims, FLOAT64, 0), distances)
+    cdef View norm = reduce(
+        name, Request(NORM, request.axes, request.keepdims, FLOAT64, 0), distances
+    )
     cdef View freedom = apply(SUBTRACT, (count_chosen(name, request, mask), correction))
     freedom = apply(WHERE, (apply(GREATER, (freedom, 0)), freedom, no_freedom))
     return apply(DIVIDE, (apply(find_op("square"), (norm,)), freedom))
 
 
 cdef object spread(
-    str name, ReductionKind kind, data, axis, dtype, out, ddof, keepdims, where, correction, double no_freedom
+    str name, ReductionKind kind,
+    data, axis, dtype, out, ddof, keepdims, where, correction, double no_freedom,
 ):
     """`no_freedom` is the divisor when the correction leaves no degrees of freedom."""
     cdef View x = as_view(name, data), result
@@ -198,21 +204,29 @@ cdef object spread(
     return deliver(name, in_dtype(name, result, request.dtype), out, "unsafe")
 
 
-def var(x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None):
+def var(
+    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None
+):
     """The variance, with `n - correction` as the divisor; NaN unless that is positive."""
     return spread("var", VARIANCE, x, axis, dtype, out, ddof, keepdims, where, correction, NAN)
 
 
-def std(x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None):
+def std(
+    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None
+):
     """The square root of the variance."""
     return spread("std", DEVIATION, x, axis, dtype, out, ddof, keepdims, where, correction, NAN)
 
 
-def numpy_var(x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None):
+def numpy_var(
+    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None
+):
     """The variance, with `max(n - ddof, 0)` as the divisor."""
     return spread("var", VARIANCE, x, axis, dtype, out, ddof, keepdims, where, correction, 0)
 
 
-def numpy_std(x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None):
+def numpy_std(
+    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None
+):
     """The square root of the variance."""
     return spread("std", DEVIATION, x, axis, dtype, out, ddof, keepdims, where, correction, 0)

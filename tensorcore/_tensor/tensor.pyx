@@ -109,7 +109,9 @@ cdef class Tensor(Operators):
     @property
     def flags(self):
         layout = self.layout
-        return Flags(layout.is_c_contiguous, layout.is_f_contiguous, not self.read_only, self.owns_data)
+        return Flags(
+            layout.is_c_contiguous, layout.is_f_contiguous, not self.read_only, self.owns_data
+        )
 
     @property
     def device(self):
@@ -121,7 +123,9 @@ cdef class Tensor(Operators):
 
     @property
     def storage(self):
-        return convert("storage", self, self.dtype, "C").storage if self.storage is INLINE else self.storage
+        if self.storage is INLINE:
+            return convert("storage", self, self.dtype, "C").storage
+        return self.storage
 
     @property
     def data_ptr(self):
@@ -156,7 +160,7 @@ cdef class Tensor(Operators):
 
     def __format__(self, spec):
         if self.layout.ndim == 0:
-            return format(to_numpy_scalar(stable(self)), spec) if not spec else format(self.item(), spec)
+            return format(self.item() if spec else to_numpy_scalar(stable(self)), spec)
         return object.__format__(self, spec)
 
     # Elements
@@ -202,7 +206,9 @@ cdef class Tensor(Operators):
         position = one_argument(index)
         if type(position) is not tuple and x.layout.ndim != 1:
             if not -x.layout.size <= position < x.layout.size:
-                raise IndexError(f"item: index {position} is out of bounds for size {x.layout.size}")
+                raise IndexError(
+                    f"item: index {position} is out of bounds for size {x.layout.size}"
+                )
             position = np.unravel_index(position % x.layout.size, x.layout.shape_tuple())
         element = get_item(x, position)
         if not (<View>element).is_scalar:

@@ -39,7 +39,9 @@ template <class V> TC_FN V load_bytes(const void* source) {
     memcpy(&vector, source, sizeof vector);
     return vector;
 }
-template <class V> TC_FN void store(void* target, V vector) { memcpy(target, &vector, sizeof vector); }
+template <class V> TC_FN void store(void* target, V vector) {
+    memcpy(target, &vector, sizeof vector);
+}
 
 // Loads one vector of A from elements that may be narrower.
 template <class A, class T> TC_FN Lanes<A> load(const T* source) {
@@ -109,11 +111,14 @@ template <class T> TC_FN void call_lanes(void* function, T* out, const T* a) {
     store(out, reinterpret_cast<Lanes<T> (*)(Lanes<T>)>(function)(load<T>(a)));
 }
 template <class T> TC_FN void call_lanes(void* function, T* out, const T* a, const T* b) {
-    store(out, reinterpret_cast<Lanes<T> (*)(Lanes<T>, Lanes<T>)>(function)(load<T>(a), load<T>(b)));
+    auto binary = reinterpret_cast<Lanes<T> (*)(Lanes<T>, Lanes<T>)>(function);
+    store(out, binary(load<T>(a), load<T>(b)));
 }
 
 #ifdef __F16C__
-TC_FN void convert_eight(f32* out, const f16* x) { store(out, _mm256_cvtph_ps(load_bytes<__m128i>(x))); }
+TC_FN void convert_eight(f32* out, const f16* x) {
+    store(out, _mm256_cvtph_ps(load_bytes<__m128i>(x)));
+}
 TC_FN void convert_eight(f16* out, const f32* x) {
     store(out, _mm256_cvtps_ph(load_bytes<__m256>(x), _MM_FROUND_TO_NEAREST_INT));
 }
@@ -136,7 +141,8 @@ TC_FN V interleave(V a, V b, std::index_sequence<Lane...>) {
 
 // Turns n * Groups source rows of n elements into n target rows, where n elements fill 16 bytes.
 template <int Groups, class T>
-TC_FN void transpose(T* target, std::ptrdiff_t target_pitch, const T* source, std::ptrdiff_t pitch) {
+TC_FN void transpose(T* target, std::ptrdiff_t target_pitch, const T* source,
+                     std::ptrdiff_t pitch) {
     constexpr int n = 16 / sizeof(T);
     using V = Vector<T, n * Groups>;
     constexpr auto lanes = std::make_index_sequence<n * Groups>();
@@ -172,7 +178,8 @@ TC_FN void stream_line(char* target, const char* source) {
     _mm512_stream_si512(reinterpret_cast<__m512i*>(target), load_bytes<__m512i>(source));
 #elif defined(__AVX2__)
     for (int at = 0; at < 64; at += 32)
-        _mm256_stream_si256(reinterpret_cast<__m256i*>(target + at), load_bytes<__m256i>(source + at));
+        _mm256_stream_si256(reinterpret_cast<__m256i*>(target + at),
+                            load_bytes<__m256i>(source + at));
 #elif defined(__SSE2__)
     for (int at = 0; at < 64; at += 16)
         _mm_stream_si128(reinterpret_cast<__m128i*>(target + at), load_bytes<__m128i>(source + at));

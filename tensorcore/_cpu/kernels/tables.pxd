@@ -35,7 +35,9 @@ cdef struct Tile:
     Py_ssize_t column_stride
 
 # The tiles must not overlap.
-ctypedef void (*CopyFn)(Tile target, Tile source, Py_ssize_t rows, Py_ssize_t columns) noexcept nogil
+ctypedef void (*CopyFn)(
+    Tile target, Tile source, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil
 
 
 cdef struct TileTable:
