@@ -86,8 +86,7 @@ class BuildExtensions(build_ext):
 
 
 if __name__ == "__main__":
-    for stub_template in PACKAGE.rglob("*.pyi.tp"):
-        templates.render(stub_template, stub_template.with_suffix(""))
+    templates.render_stubs()
     setup(
         cmdclass={"build_ext": BuildExtensions},
         ext_modules=cythonize(

@@ -1,5 +1,9 @@
 """A light tensor library that behaves like NumPy and uses every core or a CUDA GPU."""
 
+# Every name without an underscore is public.
+# mypy: implicit-reexport
+# ruff: noqa: F401
+
 import typing as _stdlib_typing  # `_typing` is one of our modules
 from importlib import import_module as _import_module
 
@@ -106,17 +110,19 @@ bfloat16: _np.dtype  # made on first use, because ml_dtypes is slow to import
 
 if _stdlib_typing.TYPE_CHECKING:
     from tensorcore import cuda
+else:  # a type checker that saw this would accept any name
 
-
-def __getattr__(name: str) -> _stdlib_typing.Any:
-    if name == "bfloat16":
-        return _as_dtype(name)
-    if name == "cuda":
-        return _import_module("tensorcore.cuda")
-    raise AttributeError(f"module 'tensorcore' has no attribute {name!r}")
+    def __getattr__(name: str) -> _stdlib_typing.Any:
+        if name == "bfloat16":
+            return _as_dtype(name)
+        if name == "cuda":
+            return _import_module("tensorcore.cuda")
+        raise AttributeError(f"module 'tensorcore' has no attribute {name!r}")
 
 
 _natives.register()
 _register_device_type(
     "cuda", lambda device: _import_module("tensorcore._cuda.backend").CudaBackend(device)
 )
+
+__all__ = sorted({name for name in globals() if not name.startswith("_")} | {"bfloat16"})

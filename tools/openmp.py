@@ -21,7 +21,7 @@ PRIVATE_PATH = Path("tensorcore/_cpu") / PRIVATE_NAME
 def configure(command: build_ext, threads: Extension) -> None:
     def run_compiler(*arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
-            [*command.compiler.compiler_so_cxx, *arguments],  # type: ignore[attr-defined]
+            [*command.compiler.compiler_so_cxx, *arguments],
             input="#include <omp.h>",
             capture_output=True,
             text=True,

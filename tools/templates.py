@@ -16,13 +16,12 @@ def expose_tables() -> None:
     sys.modules.setdefault("tensorcore", package)
 
 
-def render(template: Path, target: Path, **names: str) -> None:
+def render(template: Path, target: Path, **names: object) -> None:
     """Write the rendered template, leaving an unchanged target alone so that it is not rebuilt."""
     expose_tables()
-    template_text, name = template.read_text(), str(template)
-    source = Tempita.Template(template_text, name=name)  # type: ignore[no-untyped-call]
+    source = Tempita.Template(template.read_text(), name=str(template))
     source.default_namespace = names  # so that a template's functions see its other names
-    text = source.substitute(names)  # type: ignore[no-untyped-call]
+    text = source.substitute(names)
     if not target.exists() or target.read_text() != text:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_text(text)
@@ -32,3 +31,12 @@ def render_module(template: Path, module: Path, **names: str) -> Path:
     target = GENERATED / module.with_suffix(".pyx")
     render(template, target, **names)
     return target
+
+
+def render_stubs() -> None:
+    for template in Path("tensorcore").rglob("*.pyi.tp"):
+        render(template, template.with_suffix(""))
+
+
+if __name__ == "__main__":
+    render_stubs()  # all that mypy needs of a build

@@ -60,7 +60,7 @@ def call_in_numpy(
     function: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     """Plain numeric results come back as tensors."""
-    owner = getattr(function, "__self__", None)
+    owner: Any = getattr(function, "__self__", None)
     is_ufunc = isinstance(owner, np.ufunc)
     name = function.__name__
     call = _Call(f"{owner.__name__}.{name}".removesuffix(".__call__") if is_ufunc else name)

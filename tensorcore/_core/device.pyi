@@ -1,0 +1,9 @@
+from typing import final
+
+@final
+class Device:
+    def __new__(cls, name: Device | str = "cpu") -> Device: ...
+    @property
+    def type(self) -> str: ...
+    @property
+    def index(self) -> int | None: ...

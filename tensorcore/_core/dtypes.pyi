@@ -1,0 +1,6 @@
+import numpy as np
+
+from tensorcore._typing import DTypeLike
+
+def as_dtype(spec: DTypeLike) -> np.dtype: ...
+def holds_dtype(dtype: np.dtype) -> bool: ...

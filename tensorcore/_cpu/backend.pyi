@@ -1,0 +1,3 @@
+from tensorcore._core.backend import Backend
+
+class CpuBackend(Backend): ...
