@@ -51,6 +51,7 @@ cdef uint64_t ALL_BITS = <uint64_t>-1
 
 cdef Op NEXTAFTER = find_op("nextafter"), MINIMUM = find_op("minimum"), MAXIMUM = find_op("maximum")
 cdef Op MULTIPLY = find_op("multiply"), ADD = find_op("add"), SUBTRACT = find_op("subtract")
+cdef Op ISFINITE = find_op("isfinite"), CEIL = find_op("ceil")
 
 
 cdef object seed_bits(object seed):
@@ -104,6 +105,10 @@ cdef View as_dtype(str name, object value, DType dtype):
     return scalar_of(name, low_bits(value) if dtype == UINT64 else value, dtype)
 
 
+cdef inline bint holds_anywhere(object condition) except -1:
+    return condition if type(condition) is bool else condition.any()
+
+
 cdef Layout layout_for(str name, object size, object out, object first=0, object second=0):
     """The result's layout, from `size`, `out` or the parameters; None for a Scalar."""
     cdef Py_ssize_t[MAX_NDIM] shape
@@ -147,10 +152,22 @@ cdef View last_below(str name, object low, object high, DType dtype):
     return apply(MAXIMUM, (top, as_dtype(name, low, dtype)))
 
 
-cdef int check_range(str name, low, high, double narrowest, double widest, DType dtype) except -1:
-    if not isfinite(<float>widest if dtype != FLOAT64 else widest):
-        raise OverflowError(f"{name}: the range from {low} to {high} is not finite")
-    if narrowest < 0:
+cdef inline bint is_finite_in(object value, DType dtype) except -1:
+    if not isinstance(value, View):
+        return isfinite(read_number(scalar_of("uniform", value, dtype)))
+    return apply(ISFINITE, (in_dtype("uniform", <View>value, dtype),)).all()
+
+
+cdef int check_range(str name, object low, object high, object width, DType dtype) except -1:
+    if not (
+        is_finite_in(low, dtype)
+        and is_finite_in(high, dtype)
+        and is_finite_in(width, computed_in(dtype))
+    ):
+        raise OverflowError(
+            f"{name}: the range from {low} to {high} is not finite in {dtype_name(dtype)}"
+        )
+    if holds_anywhere(width < 0):
         raise ValueError(f"{name}: low {low} is above high {high}")
     return 0
 
@@ -164,11 +181,11 @@ cdef int check_bounds(str name, object lowest, object highest, DType dtype) exce
 
 cdef object whole(str name, object bound):
     """Floats are truncated, as in NumPy."""
-    if isinstance(bound, View):
-        return in_dtype(name, <View>bound, INT64) if is_float((<View>bound).dtype) else bound
-    if type(bound) is float and not isfinite(bound):
+    if type(bound) is int or (isinstance(bound, View) and not is_float((<View>bound).dtype)):
+        return bound
+    if not is_finite_in(bound, FLOAT64):
         raise ValueError(f"{name}: the bound {bound} is not finite")
-    return int(bound)
+    return in_dtype(name, <View>bound, INT64) if isinstance(bound, View) else int(bound)
 
 
 @cython.final
@@ -271,12 +288,11 @@ cdef class Generator:
         draw.distribution = UNIFORM
         if top.layout.ndim == 0:
             draw.shift, draw.scale, draw.top = low, <double>high - <double>low, read_number(top)
-            check_range(name, low, high, draw.scale, draw.scale, code)
+            check_range(name, low, high, draw.scale, code)
             return self.draw(name, &draw, layout, code, out)
         shift = as_dtype(name, low, FLOAT64)
         width = apply(SUBTRACT, (as_dtype(name, high, FLOAT64), shift))
-        if width.layout.size:
-            check_range(name, low, high, (<object>width).min(), (<object>width).max(), code)
+        check_range(name, low, high, width, code)
         return self.stretched(name, &draw, layout, code, width, shift, top, out)
 
     cdef object draw_normal(self, str name, loc, scale, size, dtype, out):
@@ -284,7 +300,7 @@ cdef class Generator:
         loc, scale = parameter(name, loc, self.backend), parameter(name, scale, self.backend)
         cdef Layout layout = layout_for(name, size, out, loc, scale)
         cdef DType code = dtype_for(name, dtype, out, FLOAT64)
-        if (scale < 0).any() if isinstance(scale, View) else scale < 0:
+        if holds_anywhere(scale < 0):
             raise ValueError(f"{name}: scale must not be negative, got {scale}")
         draw.distribution = NORMAL
         if not (isinstance(loc, View) or isinstance(scale, View)):
@@ -321,8 +337,7 @@ cdef class Generator:
         cdef bint has_axes = isinstance(low, View) or isinstance(high, View)
         if layout is not None and layout.size == 0:  # as in NumPy, any bounds will do
             return self.draw_span(name, 0, 0, layout, code, out)
-        is_empty = low >= high if excluded else low > high
-        if is_empty.any() if has_axes else is_empty:
+        if holds_anywhere(low >= high if excluded else low > high):
             raise ValueError(f"{name}: no integer lies between low {low} and high {high}")
         lowest = int(low.min()) if isinstance(low, View) else low
         highest = (int(high.max()) if isinstance(high, View) else high) - excluded
@@ -401,7 +416,7 @@ cdef class Generator:
 
 cdef object rounded_up(object bound, Backend backend):
     bound = parameter("fill_random", bound, backend)
-    return bound if type(bound) is int else apply(find_op("ceil"), (bound,))
+    return bound if type(bound) is int else apply(CEIL, (bound,))
 
 
 def fill_random(x, /, low=-1.0, high=1.0, *, rng=None):
