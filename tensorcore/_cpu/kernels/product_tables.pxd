@@ -25,8 +25,9 @@ cdef struct Run:
     Py_ssize_t depth  # in elements
     Py_ssize_t out_pitch  # from row to row
     Py_ssize_t left_pitch
-    Py_ssize_t left_step  # to the next word; the dot form takes both sides as contiguous
-    Py_ssize_t right_step
+    Py_ssize_t left_step  # to the next word, in the outer form
+    Py_ssize_t right_step  # likewise; in the dot form, to the next column
+    Py_ssize_t out_step  # to the next column, in the dot form
     Py_ssize_t ahead  # from what is read to what is worth fetching into the cache
     int last_lanes  # how much of each row's last vector exists
     bint accumulate  # add to `out`
@@ -45,8 +46,8 @@ cdef struct Packing:
 
 
 # The outer form keeps a tile of `out` in registers, and adds a column of the left side times a
-# contiguous row of the right at each step. The dot form multiplies rows of the left side by one
-# column of the right, along the depth. An element's bits do not depend on its tile's shape.
+# contiguous row of the right at each step. The dot form multiplies rows of the left side by columns
+# of the right, both contiguous. Within a kernel, an element's bits do not depend on its tile.
 cdef struct ProductKernel:
     bint is_dot
     int left_dtype
@@ -55,8 +56,8 @@ cdef struct ProductKernel:
     int group  # elements in a word
     int lanes  # words in a vector
     int rows  # of the largest tile
-    int vectors
     int columns
+    int vector_columns  # `lanes` in the outer form, and 1 in the dot form
     TileFn[MAX_TILE_ROWS][MAX_TILE_VECTORS] tiles  # by rows - 1 and vectors - 1
     void (*pack)(const Packing* packing) noexcept nogil
     void (*add)(char* sums, const char* more, Py_ssize_t n) noexcept nogil
@@ -83,9 +84,10 @@ cdef enum Arithmetic:
 cdef struct ProductTable:
     ProductKernel[<int>N_ARITHMETICS] outer  # `rows` is 0 where the processor lacks one
     ProductKernel[<int>N_ARITHMETICS] dot
-    # For a narrow matrix that is read once: by its dtype, kernels that widen it as they go.
-    ProductKernel[N_DTYPES] outer_widening_right
-    ProductKernel[N_DTYPES] dot_widening_left
+    # For a vector and a matrix, by the matrix's dtype. They widen narrow elements as they read
+    # them, and keep several sums of each element of `out` so that additions need not wait.
+    ProductKernel[N_DTYPES] one_row  # the outer form
+    ProductKernel[N_DTYPES] one_column  # the dot form
     LoopFn flip  # adds 128 to bytes
     # The bits of the smallest magnitude but zero among bfloat16 numbers, less 1.
     int (*smallest)(const char* data, Py_ssize_t n) noexcept nogil

@@ -4,6 +4,8 @@
 // whose products all go into one sum.
 #pragma once
 
+#include <type_traits>
+
 #include "simd.hpp"
 
 namespace tensorcore::products {
@@ -75,9 +77,37 @@ template <class V> TC_FN V fused(V a, V b, V sum) {
     return a * b + sum;
 }
 
-// `Self::multiply_add` works lane by lane; the rest follows from it.
-template <class Self, class Lane> struct Arithmetic {
+// Lane `i` of the result is lane `source(i)` of `a` followed by `b`.
+template <class V, class Source, std::size_t... Lane>
+TC_FN V shuffled(V a, V b, Source source, std::index_sequence<Lane...>) {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, source(Lane)...);
+#else
+    using Positions = decltype(a == b);
+    return __builtin_shuffle(a, b, Positions{source(Lane)...});
+#endif
+}
+template <class V, class Source> TC_FN V shuffled(V a, V b, Source source) {
+    return shuffled(a, b, source, std::make_index_sequence<sizeof a / sizeof a[0]>());
+}
+
+// Adds lanes that are `Half` apart. The sums from `a` and from `b` alternate in runs of `Half`.
+template <int Half, class V> TC_FN V add_halves(V a, V b) {
+    constexpr int n = sizeof a / sizeof a[0];
+    return shuffled(a, b, [](int i) { return i & Half ? n + (i ^ Half) : i; })
+           + shuffled(a, b, [](int i) { return i & Half ? n + i : i ^ Half; });
+}
+
+// Within each run of 2 * `Half` lanes, every lane becomes the sum of those `Unit` apart.
+template <int Half, int Unit, class V> TC_FN V add_runs(V v) {
+    if constexpr (Half < Unit) return v;
+    else return add_runs<Half / 2, Unit>(v + shuffled(v, v, [](int i) { return i ^ Half; }));
+}
+
+// `Self::multiply_add` works lane by lane; the rest follows from it. A sum takes `Unit` lanes.
+template <class Self, class Lane, int Unit = 1> struct Arithmetic {
     using V = Lanes<Lane>;
+    static constexpr int N = lane_count<Lane>;
     static TC_FN V zero() { return V{}; }
     static TC_FN V add(V a, V b) { return a + b; }
     static TC_FN V load(const char* source) { return load_bytes<V>(source); }
@@ -89,8 +119,27 @@ template <class Self, class Lane> struct Arithmetic {
         return Self::multiply_add(V(splat(load_bytes<Bits<Lane>>(a))), b, sum);
     }
     static TC_FN void save_total(char* target, V sum, bool accumulate) {
-        Lane total = fold<Add, Lane>(sum);
-        store(target, accumulate ? total + load_bytes<Lane>(target) : total);
+        save_some<Unit>(target, add_runs<N / 2, Unit>(sum), 0, accumulate);
+    }
+    // The same bits as four save_total(), in half the instructions.
+    static TC_FN void save_four(char* to_a, char* to_b, char* to_c, char* to_d, bool adjacent,
+                                V a, V b, V c, V d, bool accumulate) {
+        char* targets[] = {to_a, to_b, to_c, to_d};
+        if constexpr (N < 4 * Unit) {
+            V sums[] = {a, b, c, d};
+            for (int at = 0; at < 4; ++at) save_total(targets[at], sums[at], accumulate);
+        } else {
+            V all = add_halves<N / 4>(add_halves<N / 2>(a, c), add_halves<N / 2>(b, d));
+            all = add_runs<N / 8, Unit>(all);
+            all = shuffled(all, all, [](int i) { return i / Unit % 4 * (N / 4) + i % Unit; });
+            if (adjacent) return save_some<4 * Unit>(to_a, all, 0, accumulate);
+            for (int at = 0; at < 4; ++at) save_some<Unit>(targets[at], all, at * Unit, accumulate);
+        }
+    }
+    template <int Count> static TC_FN void save_some(char* target, V sums, int first, bool accumulate) {
+        using Few = std::conditional_t<Count == 1, Lane, Vector<Lane, Count>>;
+        Few few = load_bytes<Few>(reinterpret_cast<const Lane*>(&sums) + first);
+        store(target, accumulate ? few + load_bytes<Few>(target) : few);
     }
 };
 
@@ -99,36 +148,21 @@ template <class T> struct Plain : Arithmetic<Plain<T>, T> {
 };
 
 // Lanes hold real and imaginary parts in turn.
-template <class R> struct Interleaved : Arithmetic<Interleaved<R>, R> {
+template <class R> struct Interleaved : Arithmetic<Interleaved<R>, R, 2> {
     using V = Lanes<R>;
-    template <int Keep, int Flip> static TC_FN V rearranged(V vector) {
-        V result;
-#pragma GCC unroll 16
-        for (int lane = 0; lane < lane_count<R>; ++lane) result[lane] = vector[(lane & Keep) ^ Flip];
-        return result;
-    }
     static TC_FN V times_i(V vector) {
         Lanes<Bits<R>> signs;
 #pragma GCC unroll 16
         for (int lane = 0; lane < lane_count<R>; ++lane) signs[lane] = lane % 2 ? 0 : sign_bit<R>;
-        return V(Lanes<Bits<R>>(rearranged<~0, 1>(vector)) ^ signs);
+        return V(Lanes<Bits<R>>(shuffled(vector, vector, [](int i) { return i ^ 1; })) ^ signs);
     }
     static TC_FN V multiply_add(V a, V b, V sum) {
-        return fused(rearranged<~1, 1>(a), times_i(b), fused(rearranged<~1, 0>(a), b, sum));
+        sum = fused(shuffled(a, a, [](int i) { return i & ~1; }), b, sum);
+        return fused(shuffled(a, a, [](int i) { return i | 1; }), times_i(b), sum);
     }
     static TC_FN V scale_add(const char* a, V b, V sum) {
         auto factor = load_bytes<Complex<R>>(a);
         return fused(splat(factor.im), times_i(b), fused(splat(factor.re), b, sum));
-    }
-    static TC_FN void save_total(char* target, V sum, bool accumulate) {
-        using Pair = Vector<R, 2>;
-        Pair pairs[lane_count<R> / 2];
-        store(pairs, sum);
-#pragma GCC unroll 4
-        for (int n = lane_count<R> / 4; n > 0; n /= 2)
-#pragma GCC unroll 4
-            for (int at = 0; at < n; ++at) pairs[at] += pairs[at + n];
-        store(target, accumulate ? pairs[0] + load_bytes<Pair>(target) : pairs[0]);
     }
 };
 

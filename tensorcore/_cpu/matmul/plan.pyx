@@ -81,7 +81,7 @@ cdef inline double outer_cycles(
     cdef double depth = plan.depth, vectors = rows * ceil_div(columns, kernel.lanes)
     cdef double step = vectors * (0.5 if columns > kernel.lanes else 0.7)
     if plan.depth > 16:
-        step = max(step, 4.0)  # each addition waits for the one before
+        step = max(step, 4.0 if rows > 2 else 1.5 * rows)  # an addition waits for the one before
     return (
         step * (depth / kernel.group) + 1.5 * vectors
         + depth * columns * (0.1 if kernel.group > 1 else 0.02)
@@ -92,8 +92,10 @@ cdef inline double outer_cycles(
 
 cdef inline double dot_cycles(const Plan* plan, const ProductKernel* kernel) noexcept:
     cdef double depth = plan.depth, vectors = ceil_div(plan.depth, kernel.lanes * kernel.group)
+    cdef double step = 0.7 if min(plan.rows, plan.columns, kernel.columns) > 1 else 0.9
+    cdef double totalling = 1.5 if max(plan.rows, plan.columns) >= 4 else 4
     return (
-        <double>plan.rows * plan.columns * (0.9 * vectors + 4)
+        <double>plan.rows * plan.columns * (step * vectors + totalling)
         + moving_cycles(plan, depth * plan.rows, plan.left.stack.column_stride == 1)
         + moving_cycles(plan, depth * plan.columns, plan.right.stack.row_stride == 1)
     )
@@ -121,18 +123,20 @@ cdef LoopFn conjugation(DType dtype) noexcept:
     return loops.loops[CONJ.resolve(&dtype).number].variants[<int>ALL_VECTORS]
 
 
-cdef void consider_widening(Plan* plan, DType left_dtype, DType right_dtype) noexcept:
-    """Converting a matrix that is read only once would take longer than multiplying by it."""
+cdef void consider_vector_kernels(Plan* plan, DType left_dtype, DType right_dtype) noexcept:
     cdef const ProductKernel* kernel
     cdef bint fits
     if plan.kernel.is_dot:
-        kernel = &kernels.dot_widening_left[left_dtype]
-        fits = plan.left.stack.column_stride == 1 and plan.depth >= 16 and (
-            kernel.right_dtype in (right_dtype, plan.kernel.right_dtype)
+        kernel = &kernels.one_column[left_dtype]
+        fits = plan.left.stack.column_stride == 1 and kernel.right_dtype in (
+            right_dtype, plan.kernel.right_dtype
         )
+        fits &= plan.columns == 1 or (plan.columns <= 3 and left_dtype < FLOAT32)
     else:
-        kernel = &kernels.outer_widening_right[right_dtype]
-        fits = plan.right.stack.column_stride == 1 and plan.rows <= 2 and plan.columns >= 16
+        kernel = &kernels.one_row[right_dtype]
+        fits = plan.right.stack.column_stride == 1 and plan.depth >= 16 and (
+            plan.rows == 1 or (plan.rows == 2 and (right_dtype < FLOAT32 or plan.columns <= kernel.lanes))
+        )
     if fits and kernel.rows and kernel.sum_dtype == plan.kernel.sum_dtype:
         plan.kernel = kernel
 
@@ -197,7 +201,8 @@ cdef void choose_kernel(
         right_dtype = UINT8
     if plan.kernel.group == 4 and right_dtype == UINT8:
         plan.kernel = &kernels.outer[<int>OF_UINT8_QUADS]
-    consider_widening(plan, left_dtype, right_dtype)
+    if not (conjugate and turns):  # they take the right side as it is
+        consider_vector_kernels(plan, left_dtype, right_dtype)
     plan.left_size = itemsize_of(plan.kernel.left_dtype)
     plan.right_size = itemsize_of(plan.kernel.right_dtype)
     plan.sum_size = itemsize_of(plan.kernel.sum_dtype)
@@ -257,9 +262,7 @@ cdef void block_outer_form(Plan* plan) noexcept:
             plan.depth_block = min(plan.depth_block, 32 if plan.rows <= 2 else 16)
         limit = L1_BYTES // (2 * plan.rows * plan.sum_size)
     else:
-        plan.in_panels |= plan.right.is_staged or right.row_stride > kernel.columns or (
-            right.row_stride < 0
-        )
+        plan.in_panels |= plan.right.is_staged or not 0 <= right.row_stride <= kernel.columns
         limit = L2_BYTES // (2 * max(plan.depth_block, 32) * plan.right_size)
     plan.column_block = even_blocks(plan.columns, ceil_div(plan.columns, limit), kernel.columns)
 

@@ -40,8 +40,8 @@ cdef inline void run_tiles(
     const Plan* plan, Run* run, Py_ssize_t rows, Py_ssize_t columns
 ) noexcept nogil:
     cdef int vectors = 0
-    while columns > plan.kernel.lanes:
-        columns -= plan.kernel.lanes
+    while columns > plan.kernel.vector_columns:
+        columns -= plan.kernel.vector_columns
         vectors += 1
     run.last_lanes = columns
     plan.kernel.tiles[rows - 1][vectors](run)
@@ -59,24 +59,30 @@ cdef void sweep(const Plan* plan, const Block* block) noexcept nogil:
     run.left_pitch = block.left.row_stride * left_size
     run.left_step = block.left.column_stride * left_size * kernel.group
     run.right_step = block.right.row_stride * right_size * kernel.group
-    cdef Steps across = Steps(kernel.columns * block.out.column_stride * sum_size, 0, block.panel_step)
+    if kernel.is_dot:
+        run.right_step = block.right.column_stride * right_size
+    run.out_step = block.out.column_stride * sum_size
+    cdef Steps across = Steps(kernel.columns * run.out_step, 0, block.panel_step)
     cdef Py_ssize_t down_at_once = 1, across_at_once = 1, height, width, count = block.extent.count
     if count > 1:
         run.steps = Steps(
             block.out.matrix_stride * sum_size, block.left.matrix_stride * left_size,
             block.right.matrix_stride * right_size,
         )
-    elif columns >= 2 * kernel.columns:
-        run.steps, across_at_once = across, columns // kernel.columns
-    elif rows >= 2 * kernel.rows:
+    elif rows >= 2 * kernel.rows and (columns <= kernel.columns or (
+        columns <= 4 * kernel.columns and block.depth <= 64
+    )):
         run.steps = Steps(kernel.rows * run.out_pitch, kernel.rows * run.left_pitch, 0)
-        down_at_once = rows // kernel.rows
-        if columns > kernel.columns:  # the second tile of a row should find the left side in L1
-            down_at_once = 1
+        # The later tiles of a row should find the left side in L1.
+        down_at_once = rows if columns <= kernel.columns else 8
     else:
         run.steps = across
+        if columns >= 2 * kernel.columns:
+            across_at_once = columns // kernel.columns
     while top < rows:
         height, first = min(<Py_ssize_t>kernel.rows, rows - top), 0
+        if down_at_once > 1 and down_at_once * kernel.rows > rows - top:
+            down_at_once = max(1, (rows - top) // kernel.rows)
         run.out, run.right = block.out.data + top * run.out_pitch, block.right.data
         run.left = block.left.data + top * run.left_pitch
         while first < columns:
@@ -88,7 +94,6 @@ cdef void sweep(const Plan* plan, const Block* block) noexcept nogil:
             run.right += tiles_across * across.right
             first += tiles_across * width
         top += down_at_once * height
-        down_at_once = 1
 
 
 cdef inline void take_right_as(const Plan* plan, Block* block, Stack right) noexcept nogil:
