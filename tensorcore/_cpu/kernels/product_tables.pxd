@@ -6,6 +6,8 @@ from tensorcore._cpu.kernels.tables cimport LoopFn
 cdef enum:
     MAX_TILE_ROWS = 6
     MAX_TILE_VECTORS = 4
+    MAX_PIECES = 16  # of 4 bytes, in a vector
+    MAX_SHUFFLED_DEPTH = 16
 
 
 # A place in each of the three matrices, or a move from one such place to another.
@@ -67,6 +69,27 @@ cdef struct ProductKernel:
     void (*start_panel)(char* panel, Py_ssize_t words, bint flipped) noexcept nogil
 
 
+# Up to two vectors of one side, from which a step of the shuffled form picks its factors.
+cdef struct Window:
+    const char* data
+    Py_ssize_t step
+    int nbytes
+    unsigned int[MAX_PIECES] places  # the piece that goes into each of `out`'s, at depth 0
+    unsigned int depth_step  # in pieces
+
+
+# The shuffled form fills one vector of `out` at each step, with several tiny products.
+cdef struct ShuffledRun:
+    char* out
+    int out_bytes  # in a step
+    Window left
+    Window right
+    Py_ssize_t count
+    Py_ssize_t depth
+
+ctypedef void (*ShuffledFn)(const ShuffledRun* run) noexcept nogil
+
+
 cdef enum Arithmetic:
     OF_INT32
     OF_INT64
@@ -88,6 +111,8 @@ cdef struct ProductTable:
     # them, and keep several sums of each element of `out` so that additions need not wait.
     ProductKernel[N_DTYPES] one_row  # the outer form
     ProductKernel[N_DTYPES] one_column  # the dot form
+    ShuffledFn[N_DTYPES] shuffled  # NULL where there is none
+    int vector_bytes
     LoopFn flip  # adds 128 to bytes
     # The bits of the smallest magnitude but zero among bfloat16 numbers, less 1.
     int (*smallest)(const char* data, Py_ssize_t n) noexcept nogil

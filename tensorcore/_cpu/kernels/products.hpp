@@ -118,6 +118,16 @@ template <class Self, class Lane, int Unit = 1> struct Arithmetic {
     static TC_FN V scale_add(const char* a, V b, V sum) {
         return Self::multiply_add(V(splat(load_bytes<Bits<Lane>>(a))), b, sum);
     }
+    // Takes 4-byte pieces from `low` followed by `high`.
+    static TC_FN V pick(V low, V high, Words places) {
+#ifdef __clang__
+        Words both[2] = {Words(low), Words(high)}, picked;
+        for (int at = 0; at < lane_count<u32>; ++at) picked[at] = reinterpret_cast<u32*>(both)[places[at]];
+        return V(picked);
+#else
+        return V(__builtin_shuffle(Words(low), Words(high), places));
+#endif
+    }
     static TC_FN void save_total(char* target, V sum, bool accumulate) {
         save_some<Unit>(target, add_runs<N / 2, Unit>(sum), 0, accumulate);
     }

@@ -147,8 +147,6 @@ cdef bint multiply_in_blas(Plan* plan, DType dtype) except -1:
         return False
     cdef Job job
     job.plan, job.dtype = plan, dtype
-    if plan.left.convert != NULL or plan.right.convert != NULL:
-        return False
     if plan.is_symmetric or plan.n_parts > 1 or not (
         describe(&job.out, plan.out.stack, plan.rows, plan.columns) and job.out.order == AS_IT_IS
         and describe(&job.left, plan.left.stack, plan.rows, plan.depth)

@@ -49,6 +49,7 @@ cdef struct Plan:
     Py_ssize_t part_depth
     Py_ssize_t n_parts
     Py_ssize_t ahead  # see Run
+    double cycles  # an estimate, for one matrix
     double work
     Space batch  # where each stack starts
 

@@ -188,7 +188,8 @@ cdef void choose_kernel(
     if turns:
         transpose(plan)
         left_dtype, right_dtype = right_dtype, left_dtype
-    cycles = min(cycles, straight, turned) * (2 if is_complex(out_dtype) else 1)
+    plan.cycles = cycles = min(cycles, straight, turned)
+    cycles *= (2 if is_complex(out_dtype) else 1)
     cdef double nbytes = (
         <double>plan.depth * (plan.rows + plan.columns) * left.itemsize
         + <double>plan.rows * plan.columns * out.itemsize
@@ -255,8 +256,10 @@ cdef void block_outer_form(Plan* plan) noexcept:
         plan.left.is_staged = True
     if plan.rows <= 2 * kernel.rows and not (plan.right.is_staged or plan.in_panels):
         # Packing would cost more than the product. Read a few long rows at a time, as they lie.
-        if row_bytes <= PAGE:
-            plan.depth_block = min(plan.depth_block, max(8, <Py_ssize_t>(2 * PAGE / row_bytes)))
+        if row_bytes * plan.depth <= L2_BYTES / 2:
+            plan.depth_block = min(plan.depth_block, 64)
+        elif row_bytes <= PAGE:
+            plan.depth_block = min(plan.depth_block, max(16, <Py_ssize_t>(2 * PAGE / row_bytes)))
             plan.ahead = plan.depth_block * right.row_stride * right.itemsize
         else:
             plan.depth_block = min(plan.depth_block, 32 if plan.rows <= 2 else 16)

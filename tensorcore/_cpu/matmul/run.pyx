@@ -8,6 +8,7 @@ from tensorcore._core.storage cimport Storage
 from tensorcore._cpu.kernels.product_tables cimport ProductKernel, Run, Steps
 from tensorcore._cpu.matmul.blas cimport multiply_in_blas
 from tensorcore._cpu.matmul.plan cimport *
+from tensorcore._cpu.matmul.shuffled cimport multiply_shuffled
 from tensorcore._cpu.matmul.staging cimport *
 from tensorcore._cpu.memory cimport ALIGNMENT, allocate
 from tensorcore._cpu.threads cimport SMALL_WORK, run_parallel, threads_for
@@ -313,7 +314,10 @@ cdef int run_conjugated_matmul(View out, View left, View right) except -1:
 cdef int run_product(View out, View left, View right, bint conjugate) except -1:
     cdef Plan plan
     make_plan(&plan, out, left, right, conjugate)
-    if run_in_place(&plan) or multiply_in_blas(&plan, out.dtype):
+    if left.dtype == right.dtype == out.dtype and not conjugate:
+        if multiply_shuffled(&plan, out.dtype) or multiply_in_blas(&plan, out.dtype):
+            return 0
+    if run_in_place(&plan):
         return 0
     cdef int n_threads = threads_for(plan.work)
     if n_threads > 1:
