@@ -3,6 +3,7 @@
 import os
 import platform
 import sys
+import sysconfig
 from pathlib import Path
 
 import numpy
@@ -72,7 +73,23 @@ def extensions() -> list[Extension]:
 
 
 class BuildExtensions(build_ext):
+    def finalize_options(self) -> None:
+        if self.editable_mode:
+            # pip offers a temporary folder, in which everything would be compiled again.
+            platform_tag = f"{sysconfig.get_platform()}-{sys.implementation.cache_tag}"
+            self.build_lib = f"build/lib.{platform_tag}"
+        super().finalize_options()
+
     def build_extensions(self) -> None:
+        translated = cythonize(
+            self.extensions,
+            build_dir="build/cython",
+            include_path=["."],
+            nthreads=JOBS,
+            compiler_directives=DIRECTIVES,
+        )
+        for module in translated:
+            self.ext_map[module.name].sources = module.sources
         self.parallel = JOBS
         openmp.configure(self, self.ext_map["tensorcore._cpu.threads"])
         super().build_extensions()
@@ -87,13 +104,4 @@ class BuildExtensions(build_ext):
 
 if __name__ == "__main__":
     templates.render_stubs()
-    setup(
-        cmdclass={"build_ext": BuildExtensions},
-        ext_modules=cythonize(
-            extensions(),
-            build_dir="build/cython",
-            include_path=["."],
-            nthreads=JOBS,
-            compiler_directives=DIRECTIVES,
-        ),
-    )
+    setup(cmdclass={"build_ext": BuildExtensions}, ext_modules=extensions())

@@ -1,0 +1,61 @@
+# Every target makes .venv and installs and builds what it needs, incrementally.
+# To use an environment of your own, into which nothing is installed: make test VENV=path
+# ARGS goes to the tool: make test ARGS="-k sum", make bench ARGS="small strided"
+
+PYTHON ?= python3
+BIN = $(or $(VENV),.venv)/bin
+PIP_INSTALL = $(BIN)/python -m pip install --quiet
+# The stamps that stand for these dependency groups of pyproject.toml.
+needs = $(if $(VENV),,$(addprefix .venv/has-,$(1)))
+
+.PHONY: demo test build install lint bench sweep dist clean
+.NOTPARALLEL:
+export PYTHONPATH := $(CURDIR)
+
+demo: install $(call needs,demo)
+	$(BIN)/python examples/photo.py
+
+test: install $(call needs,test)
+	$(BIN)/python -m pytest $(ARGS)
+
+# The compiler's warnings are about generated code; setup.py on its own shows them.
+build: $(call needs,build)
+	@echo "Building in place. The first time takes several minutes."
+	CPPFLAGS="$(CPPFLAGS) -w" $(BIN)/python setup.py --quiet build_ext --inplace
+
+install: build $(call needs,tensorcore)
+
+lint: $(call needs,build lint)
+	$(BIN)/ruff check .
+	@find . \( -name build -o -name '.?*' \) -prune -o \( -name '*.pyx' -o -name '*.pxd' \) -print \
+		| xargs $(BIN)/cython-lint
+	$(BIN)/python -m tools.templates
+	$(BIN)/mypy
+
+bench: install $(call needs,bench)
+	$(BIN)/python -m bench $(ARGS)
+
+sweep: install $(call needs,bench)
+	$(BIN)/python -m bench.sweep $(ARGS)
+
+# The wheel is built from the sdist, which shows that the sdist is complete.
+dist: $(call needs,dist)
+	$(BIN)/pyproject-build
+
+clean:
+	rm -rf build dist *.egg-info .hypothesis .*_cache .venv/has-tensorcore
+	rm -rf tensorcore/_cuda/ptx tensorcore/_cpu/libgomp.tc.1 tensorcore/_tensor/elementwise.pyi
+	find tensorcore -name '*.so' -delete
+
+.venv/has-pip:
+	$(PYTHON) -m venv .venv
+	$(PIP_INSTALL) "pip>=25.1"
+	touch $@
+
+.venv/has-tensorcore: pyproject.toml | build
+	$(PIP_INSTALL) --no-build-isolation --config-settings editable_mode=compat --editable .
+	touch $@
+
+.venv/has-%: pyproject.toml .venv/has-pip
+	$(PIP_INSTALL) --group $*
+	touch $@
