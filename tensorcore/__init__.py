@@ -6,11 +6,12 @@
 
 import typing as _stdlib_typing  # `_typing` is one of our modules
 from importlib import import_module as _import_module
+from math import e, inf, nan, pi
 
 import numpy as _np
 
 import tensorcore._cpu.backend as _cpu_backend  # registers itself
-from tensorcore import linalg, random
+from tensorcore import _dask, _inspection, linalg, random
 from tensorcore._config import __version__, get_include, show_config
 from tensorcore._core.backend import register_device_type as _register_device_type
 from tensorcore._core.device import Device
@@ -19,7 +20,11 @@ from tensorcore._core.errors import DeviceError, ReadOnlyError
 from tensorcore._core.layout import Layout
 from tensorcore._core.storage import Storage
 from tensorcore._cpu.threads import get_num_threads, set_num_threads
-from tensorcore._numpy import natives as _natives
+from tensorcore._dtype_functions import can_cast, finfo, iinfo, isdtype, result_type
+from tensorcore._grids import broadcast_arrays, broadcast_shapes, diag, meshgrid, trace, tril, triu
+from tensorcore._numpy import methods as _methods
+from tensorcore._padding import pad
+from tensorcore._tensor import dispatch as _dispatch
 from tensorcore._tensor.arithmetic import (
     allclose,
     array_equal,
@@ -50,6 +55,21 @@ from tensorcore._tensor.creation import (
     zeros_like,
 )
 from tensorcore._tensor.elementwise import *  # noqa: F403
+from tensorcore._tensor.joining import (
+    append,
+    array_split,
+    atleast_1d,
+    atleast_2d,
+    atleast_3d,
+    column_stack,
+    concat,
+    dstack,
+    hstack,
+    split,
+    stack,
+    unstack,
+    vstack,
+)
 from tensorcore._tensor.manipulation import (
     broadcast_to,
     diagonal,
@@ -63,6 +83,7 @@ from tensorcore._tensor.manipulation import (
     squeeze,
     swapaxes,
 )
+from tensorcore._tensor.norms import count_nonzero
 from tensorcore._tensor.products import (
     dot,
     inner,
@@ -75,6 +96,7 @@ from tensorcore._tensor.products import (
     vecmat,
 )
 from tensorcore._tensor.scalar import Scalar
+from tensorcore._tensor.shifting import diff, roll, sliding_window_view, tile
 from tensorcore._tensor.spacing import arange, linspace
 from tensorcore._tensor.statistics import (
     all,
@@ -107,20 +129,28 @@ complex64 = _np.dtype("complex64")
 complex128 = _np.dtype("complex128")
 bfloat16: _np.dtype  # made on first use, because ml_dtypes is slow to import
 
+newaxis = None
+concatenate = concat
+transpose = permute_dims
+__array_api_version__ = _inspection.VERSIONS[-1]
+__array_namespace_info__ = _inspection.NamespaceInfo
+
 
 if _stdlib_typing.TYPE_CHECKING:
-    from tensorcore import cuda
+    from tensorcore import cuda, fft
 else:  # a type checker that saw this would accept any name
 
     def __getattr__(name: str) -> _stdlib_typing.Any:
         if name == "bfloat16":
             return _as_dtype(name)
-        if name == "cuda":
-            return _import_module("tensorcore.cuda")
+        if name in ("cuda", "fft"):
+            return _import_module(f"tensorcore.{name}")
         raise AttributeError(f"module 'tensorcore' has no attribute {name!r}")
 
 
-_natives.register()
+_methods.add_to_tensor()
+_dask.register()
+_dispatch.register_on_first_call(lambda: _import_module("tensorcore._numpy.natives").register())
 _register_device_type(
     "cuda", lambda device: _import_module("tensorcore._cuda.backend").CudaBackend(device)
 )

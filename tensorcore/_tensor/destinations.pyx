@@ -66,3 +66,8 @@ cdef object deliver(str name, View result, object out, str casting):
         check_cast(name, result.dtype, target.dtype, casting)
         assign(name, target, result)
     return out
+
+
+def deliver_result(str name not None, View result not None, out):
+    """deliver() for Python, under the rule "same_kind"."""
+    return deliver(name, snapshot(result) if result.is_dynamic else result, out, "same_kind")

@@ -1,16 +1,17 @@
-"""NumPy's protocols: sends a call to our own function if there is one, or else to the fallback.
+"""NumPy's protocols: sends a call to our own function if there is one, or else back to NumPy.
 
-The layer above fills in the tables.
+The layer above fills in the table.
 """
 
 cimport cython
 cimport numpy as cnp
 
 from tensorcore._core.ops cimport Op, find_op
-from tensorcore._core.view cimport View
 from tensorcore._ops.elementwise cimport apply
+from tensorcore._ops.views cimport expand_dims
 from tensorcore._tensor.elementwise cimport call_with_options
-from tensorcore._tensor.importing cimport as_operands, is_known
+from tensorcore._tensor.fallback cimport run_in_numpy
+from tensorcore._tensor.importing cimport as_operands, as_view, is_known
 
 import inspect
 
@@ -22,9 +23,11 @@ from tensorcore._core.errors import UnsupportedDataError
 cnp.import_array()
 
 cdef dict ops = {getattr(np, row.ufunc): find_op(row.name) for row in op_table.OPS if row.ufunc}
-cdef frozenset UFUNC_OPTIONS = frozenset(["out", "where", "dtype", "casting", "order"])
+cdef frozenset UFUNC_OPTIONS = frozenset(["out", "where", "dtype", "casting", "order", "subok"])
+cdef object NOT_GIVEN = inspect.signature(np.sum).parameters["keepdims"].default
+cdef object memmap = np.memmap
 cdef dict natives = {}
-cdef object fall_back = None
+cdef object load_natives = None
 
 
 @cython.final
@@ -32,99 +35,161 @@ cdef class Native:
     """Our function for one of NumPy's, with the arguments that it understands."""
 
     cdef object function
-    cdef Py_ssize_t n_positional
-    cdef frozenset keywords  # None until the first call, which keeps the import short
+    cdef bint creates
+    cdef Py_ssize_t n_required, n_positional
+    cdef frozenset keywords  # None until the first call
+
+    cdef int read_signature(self) except -1:
+        parameters = inspect.signature(self.function).parameters.values()
+        self.n_required = sum([
+            each.kind == each.POSITIONAL_ONLY and each.default is each.empty for each in parameters
+        ])
+        self.n_positional = sum([
+            1 << 30 if each.kind == each.VAR_POSITIONAL else each.kind < each.VAR_POSITIONAL
+            for each in parameters
+        ])
+        self.keywords = frozenset([
+            each.name for each in parameters
+            if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+        ])
+        return 0
 
     cdef bint takes(self, tuple args, dict options) except -1:
         if self.keywords is None:
-            parameters = inspect.signature(self.function).parameters.values()
-            self.n_positional = sum([
-                1 << 30 if each.kind == each.VAR_POSITIONAL else each.kind < each.VAR_POSITIONAL
-                for each in parameters
-            ])
-            self.keywords = frozenset([
-                each.name for each in parameters
-                if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
-            ])
-        if not 0 < len(args) <= self.n_positional:
+            self.read_signature()
+        if not self.n_required <= len(args) <= self.n_positional:
             return False
-        return not options or self.keywords.issuperset(options)
+        for value in args:
+            if value is NOT_GIVEN:
+                return False
+        for key, value in options.items():
+            if value is NOT_GIVEN or key not in self.keywords:
+                return False
+        return True
 
     cdef object call(self, tuple args, dict options):
         """NotImplemented leaves the call to NumPy; the function may return that too."""
         if not self.takes(args, options):
-            return NotImplemented
+            # A tensor has no subclasses to keep, so `subok` means nothing.
+            options = {
+                key: value for key, value in options.items()
+                if value is not NOT_GIVEN and key != "subok"
+            }
+            if not self.takes(args, options):
+                return NotImplemented
         try:
             return self.function(*args, **options) if options else self.function(*args)
         except UnsupportedDataError:
             return NotImplemented
 
 
-def register(dict functions not None):
+def register(functions, *, bint creates=False):
     """Keys are NumPy's functions and ufuncs, or pairs such as `(np.add, "reduce")`.
 
     Ours must take its positional arguments in NumPy's order. A call with more of them, or with
-    another keyword, goes to the fallback.
+    another keyword, runs in NumPy. One that `creates` is reached by `like=`, and gets its `device`.
     """
     for key, function in functions.items():
         native = Native()
-        native.function = function
+        native.function, native.creates = function, creates
         natives[key] = native
 
 
-def register_fallback(function):
-    """`function(numpy_callable, args, options)` runs a call that we have nothing for."""
-    global fall_back
-    fall_back = function
+def register_on_first_call(loader):
+    """Keeps the import short: `loader()` registers functions when one is first looked for."""
+    global load_natives
+    load_natives = loader
+
+
+cdef inline Native find_native(object key):
+    global load_natives
+    if load_natives is not None:
+        load_natives()
+        load_natives = None
+    return <Native>natives.get(key)
 
 
 def native_functions():
-    return [*ops, *natives]
+    """Our operation or function for each key."""
+    find_native(None)
+    return {**ops, **{key: (<Native>native).function for key, native in natives.items()}}
 
 
 cdef inline bint all_known(tuple operands) except -1:
     for operand in operands:
-        if not is_known(operand):
+        if not isinstance(operand, View) and not is_known(operand):
             return False
     return True
 
 
 cdef object call_op(Op op, tuple inputs, dict options):
-    try:
-        if not options:
-            return apply(op, as_operands(op.name, inputs))
-        if UFUNC_OPTIONS.issuperset(options):
-            return call_with_options(
-                op, inputs, options.get("out"), options.get("where", True), options.get("dtype"),
-                options.get("casting"), options.get("order"),
-            )
-    except UnsupportedDataError:
-        pass
-    return NotImplemented
+    if not options:
+        return apply(op, as_operands(op.name, inputs))
+    if not UFUNC_OPTIONS.issuperset(options):
+        return NotImplemented
+    return call_with_options(
+        op, inputs, options.get("out"), options.get("where", True), options.get("dtype"),
+        options.get("casting"), options.get("order"),
+    )
+
+
+cdef tuple outer_operands(str name, tuple inputs):
+    cdef View left, right
+    left, right = [as_view(name, operand) for operand in as_operands(name, inputs)]
+    if left.layout.ndim == 0:
+        return left, right
+    return expand_dims(left, tuple(range(-right.layout.ndim, 0))), right
+
+
+cdef object native_ufunc(object ufunc, object method, tuple inputs, tuple outputs, dict options):
+    cdef bint is_call = method == "__call__"
+    cdef Op op = <Op>ops.get(ufunc)
+    if op is not None and len(inputs) == op.arity and (is_call or method == "outer"):
+        try:
+            return call_op(op, inputs if is_call else outer_operands(op.name, inputs), options)
+        except UnsupportedDataError:
+            return NotImplemented
+    cdef Native native = find_native(ufunc if is_call else (ufunc, method))
+    if native is None:
+        return NotImplemented
+    return native.call(inputs, {**options, "out": outputs[0]} if len(outputs) == 1 else options)
+
+
+cdef inline bint overrides(object cls, str protocol) except -1:
+    """Whether this is another library's array type, which may know what to do with a tensor."""
+    return hasattr(cls, protocol) and not issubclass(cls, (View, cnp.ndarray))
 
 
 cdef object array_ufunc(object ufunc, object method, tuple inputs, dict options):
-    result = NotImplemented
-    cdef bint is_call = method == "__call__"
     cdef tuple outputs = options.get("out", ()) if options else ()
-    if all_known(inputs) and (not outputs or all_known(outputs)):
-        op = ops.get(ufunc) if is_call else None
-        if op is not None and len(inputs) == (<Op>op).arity:
-            result = call_op(<Op>op, inputs, options)
-        else:
-            native = natives.get(ufunc if is_call else (ufunc, method))
-            if native is not None:
-                ours = {**options, "out": outputs[0]} if len(outputs) == 1 else options
-                result = (<Native>native).call(inputs, ours)
-    if result is NotImplemented:
-        return fall_back(getattr(ufunc, method), inputs, options)
-    return result
+    if all_known(inputs) and all_known(outputs):
+        result = native_ufunc(ufunc, method, inputs, outputs, options)
+        if result is not NotImplemented:
+            return result
+    # Were we to decline, those that decline all strangers, as pandas does, would leave a TypeError.
+    for operand in inputs + outputs:
+        if overrides(type(operand), "__array_ufunc__"):
+            result = type(operand).__array_ufunc__(operand, ufunc, method, *inputs, **options)
+            if result is not NotImplemented:
+                return result
+    name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+    # ufunc.at writes to its first argument whatever the array's flag says.
+    written = inputs[:1] if method == "at" else outputs
+    return run_in_numpy(name, getattr(ufunc, method), inputs, options, written)
 
 
-cdef object array_function(object function, object types, tuple args, dict options):
-    native = natives.get(function)
+cdef object array_function(View caller, object function, object types, tuple args, dict options):
+    cdef Native native = find_native(function)
     for cls in types:
-        if cls is not cnp.ndarray and not issubclass(cls, View) and cls is not np.memmap:
-            native = None
-    result = NotImplemented if native is None else (<Native>native).call(args, options)
-    return fall_back(function, args, options) if result is NotImplemented else result
+        if cls is not type(caller) and cls is not cnp.ndarray and cls is not memmap:
+            if overrides(cls, "__array_function__"):
+                return NotImplemented
+            if not issubclass(cls, View):
+                native = None
+    if native is not None:
+        ours = {"device": caller.storage.device, **options} if native.creates else options
+        result = native.call(args, ours)
+        if result is not NotImplemented:
+            return result
+    out = options.get("out")
+    return run_in_numpy(function.__name__, function, args, options, () if out is None else (out,))

@@ -1,9 +1,9 @@
-"""Vector norms of every order."""
+"""Vector norms of every order, and the count of non-zero elements."""
 
 from libc.math cimport INFINITY
 
 from tensorcore._core.axes cimport parse_axis_set
-from tensorcore._core.dtypes cimport FLOAT64, NO_DTYPE, UINT64, promote
+from tensorcore._core.dtypes cimport BOOL, FLOAT64, INT64, NO_DTYPE, UINT64, promote
 from tensorcore._core.ops cimport Loop, Op, find_op
 from tensorcore._core.program cimport MAXIMUM, MINIMUM, NORM, SUM
 from tensorcore._core.view cimport View
@@ -65,3 +65,15 @@ def vector_norm(x, /, *, axis=None, keepdims=False, ord=2):
         return in_dtype(NAME, power_norm(request, view, order), request.dtype)
     request.kind = MAXIMUM if order > 1 else MINIMUM if order < 0 else SUM
     return reduce_mapped(NAME, request, loop, inputs)
+
+
+def count_nonzero(x, /, axis=None, *, keepdims=False):
+    """How many elements are not zero, over the given axes; by default, over all."""
+    cdef View view = as_view("count_nonzero", x)
+    cdef const Loop* loop
+    axes = parse_axis_set("count_nonzero", axis, view.layout.ndim)
+    cdef Request request = Request(SUM, axes, keepdims, INT64, 0)
+    if view.dtype == BOOL:
+        return reduce("count_nonzero", request, view)
+    inputs = choose_loop(NOT_EQUAL, (view, False), NO_DTYPE, &loop)
+    return reduce_mapped("count_nonzero", request, loop, inputs)

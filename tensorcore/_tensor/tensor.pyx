@@ -363,7 +363,7 @@ cdef class Tensor(Operators):
         return array_ufunc(ufunc, method, inputs, options)
 
     def __array_function__(self, function, types, tuple args not None, dict options not None):
-        return array_function(function, types, args, options)
+        return array_function(self, function, types, args, options)
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         return export_dlpack(stable(self), stream, max_version, dl_device, copy)
