@@ -163,12 +163,14 @@ TC_FN c128 acosh(c128 z) {
 TC_FN c128 atanh(c128 z) {
     using namespace complex_detail;
     f64 x = ::fabs(z.re), y = ::fabs(z.im), re, im;
-    if (larger_part(z) > huge) {
+    if (larger_part(z) > huge && (z == z || is_infinite(larger_part(z)))) {
         f64 half_length = hypot(x / 2, y / 2);
         re = is_infinite(half_length) ? 0 : x / half_length / half_length / 4;
         im = y == y ? pi / 2 : y;
     } else if (x == 0) {
         re = 0, im = ::atan(y);
+    } else if (x != x || y != y) {
+        re = im = undefined();
     } else {
         re = x == 1 && y < 1 / huge ? (ln2 - ::log(y)) / 2
                                     : ::log1p(4 * x / (square(1 - x) + y * y)) / 4;

@@ -16,8 +16,17 @@ template <class R> TC_FN Complex<R> operator-(Complex<R> a, Complex<R> b) {
     return {a.re - b.re, a.im - b.im};
 }
 template <class R> TC_FN Complex<R> operator-(Complex<R> a) { return {-a.re, -a.im}; }
+// GCC 12 fuses a complex product in vector code even with contraction off, unless it is fenced.
+template <class R> TC_FN R unfused(R product) {
+#if __GNUC__ >= 12 && !defined(__CUDACC__)
+    return __builtin_assoc_barrier(product);
+#else
+    return product;
+#endif
+}
 template <class R> TC_FN Complex<R> operator*(Complex<R> a, Complex<R> b) {
-    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return {unfused(a.re * b.re) - unfused(a.im * b.im),
+            unfused(a.re * b.im) + unfused(a.im * b.re)};
 }
 // Smith's method: dividing through by the larger part of b keeps the products in range.
 template <class R> TC_FN Complex<R> operator/(Complex<R> a, Complex<R> b) {

@@ -1,5 +1,6 @@
 # kernels/arguments.hpp, which explains the fields.
 
+from tensorcore._core.draw cimport Draw
 from tensorcore._core.dtypes cimport DType
 
 cdef extern from "tensorcore/_cuda/kernels/arguments.hpp" namespace "tensorcore::gpu" nogil:
@@ -10,6 +11,8 @@ cdef extern from "tensorcore/_cuda/kernels/arguments.hpp" namespace "tensorcore:
         SCATTERED "tensorcore::gpu::scattered"
         TILE_SHIFT "tensorcore::gpu::tile_shift"
         SIBLING_AXIS "tensorcore::gpu::sibling_axis"
+        RUN_LENGTH "tensorcore::gpu::run_length"
+        SORT_TILE "tensorcore::gpu::sort_tile"
 
     int packs_per_batch(int itemsize)
     int siblings(int itemsize)
@@ -53,6 +56,35 @@ cdef extern from "tensorcore/_cuda/kernels/arguments.hpp" namespace "tensorcore:
         int ndim
         Divisor64* shape
         Operand64* operands
+
+    ctypedef struct IndexArguments:
+        size_t size
+        Py_ssize_t length, stride
+        int ndim
+        Divisor64* shape
+        Operand64* operands
+
+    ctypedef struct ScanArguments:
+        char* out
+        const char* source
+        char* totals
+        size_t n_lines, length
+        Divisor64 inner, chunks
+        int lane_shift, is_packed
+
+    ctypedef struct SortArguments:
+        char* values
+        long long* order
+        const char* source
+        const long long* source_order
+        size_t n_rows, length, infinity, toggle
+        Divisor64 tiles
+        int width_shift, is_bool
+
+    ctypedef struct RandomArguments:
+        char* out
+        size_t size
+        Draw draw
 
     void set_divisor(Divisor32& divisor, size_t value)
     void set_divisor(Divisor64& divisor, size_t value)

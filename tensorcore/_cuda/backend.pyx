@@ -2,19 +2,24 @@
 
 cimport cython
 
-from tensorcore._core.backend cimport backend_of, find_backend
+from tensorcore._core.backend cimport IndexedAxis, Landing, Lanes, backend_of, find_backend
 from tensorcore._core.device cimport Device
+from tensorcore._core.draw cimport Draw
 from tensorcore._core.dtypes cimport itemsize_of
-from tensorcore._core.program cimport Program, Reduction
+from tensorcore._core.program cimport Program, Reduction, ReductionKind
 from tensorcore._core.storage cimport Storage
 from tensorcore._core.view cimport READ, WRITE, View, acquire, on_host
 from tensorcore._cuda cimport memory
 from tensorcore._cuda.context cimport Queue
+from tensorcore._cuda.drawing cimport run_draw
 from tensorcore._cuda.driver cimport Handle, check, count_devices, cu
 from tensorcore._cuda.events cimport keep_until, mark
+from tensorcore._cuda.indexing cimport run_gather, run_scatter
 from tensorcore._cuda.mapping cimport run_map
 from tensorcore._cuda.products cimport run_matmul
 from tensorcore._cuda.reducing cimport run_reduction
+from tensorcore._cuda.scanning cimport run_scan
+from tensorcore._cuda.sorting cimport run_sort
 
 from tensorcore._cuda import pinned
 
@@ -67,6 +72,25 @@ cdef class CudaBackend(Backend):
 
     cdef int matmul(self, View out, View left, View right) except -1:
         return run_matmul(self.context.current_queue(), out, left, right)
+
+    cdef int gather(self, View out, View source, View indices, IndexedAxis axis) except -1:
+        return run_gather(self.context.current_queue(), out, source, indices, axis)
+
+    cdef int scatter(
+        self, View target, View values, View indices, IndexedAxis axis, Landing landing
+    ) except -1:
+        return run_scatter(self.context.current_queue(), target, values, indices, axis, landing)
+
+    cdef int scan(self, View out, View source, Lanes lanes, ReductionKind kind) except -1:
+        return run_scan(self.context.current_queue(), out, source, lanes, kind)
+
+    cdef int sort(
+        self, View values, View order, View source, Py_ssize_t length, bint descending
+    ) except -1:
+        return run_sort(self.context.current_queue(), values, order, source, length, descending)
+
+    cdef int random(self, View out, const Draw* draw) except -1:
+        return run_draw(self.context.current_queue(), out, draw)
 
     def memory_stats(self):
         return memory.memory_stats(self.context)

@@ -1,6 +1,7 @@
 cimport cython
 
 from tensorcore._core.storage cimport Storage
+from tensorcore._core.view cimport READ, View, acquire
 from tensorcore._cuda.context cimport Context, Queue
 
 
@@ -28,3 +29,9 @@ cdef inline int note_use(Storage storage, Queue queue) except -1:
     if storage.tag == 0 or (<Block><void*>storage.tag).home is not queue:
         note_visit(storage, queue)
     return 0
+
+
+cdef inline char* acquire_on(Queue queue, str name, View view) except? NULL:
+    """The view's first element, for work on `queue`. The planner has checked any write."""
+    note_use(view.storage, queue)
+    return acquire(name, view, READ)

@@ -6,11 +6,11 @@ from tensorcore._core.dtypes cimport itemsize_of
 from tensorcore._core.iteration cimport Space, simplify, size_of
 from tensorcore._core.limits cimport MAX_NDIM, ceil_div
 from tensorcore._core.program cimport SUM, Operand, Reduction
-from tensorcore._core.view cimport READ, WRITE, acquire
 from tensorcore._cuda.arguments cimport MAX_AXES, MatmulArguments, set_divisor
 from tensorcore._cuda.cublas cimport try_gemm
 from tensorcore._cuda.driver cimport Handle
-from tensorcore._cuda.functors cimport Functor, note_operands
+from tensorcore._cuda.functors cimport Functor
+from tensorcore._cuda.memory cimport acquire_on
 from tensorcore._cuda.reducing cimport fold_functor, launch_reduction
 
 from tensorcore._cuda import catalog
@@ -93,11 +93,10 @@ cdef int run_matmul(Queue queue, View out, View left, View right) except -1:
     cdef const Py_ssize_t* a = left.layout.strides
     cdef const Py_ssize_t* b = right.layout.strides
     for view in (out, left, right):
-        operands[position].data = acquire("matmul", view, READ if position else WRITE)
+        operands[position].data = acquire_on(queue, "matmul", view)
         operands[position].dtype = view.dtype
         operands[position].storage = <PyObject*>view.storage
         position += 1
-    note_operands(operands, 3, queue)
 
     space.ndim, space.n_operands = 0, 3
     for axis in range(rows):

@@ -4,6 +4,8 @@ from tensorcore._cuda.context cimport Context, Queue
 from tensorcore._cuda.functors cimport Functor
 
 
+cdef tuple KINDS
+
 cdef Functor fold_functor(Context context, object fold, list dtypes)
 cdef int launch_reduction(
     Queue queue, Functor functor, Operand* operands, Space* space, const Reduction* reduction

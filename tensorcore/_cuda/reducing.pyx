@@ -51,7 +51,7 @@ cdef enum:
     FAR = 8  # a stride from which on each element costs a memory transaction of its own
 
 # In the order of ReductionKind.
-cdef tuple KINDS = tuple(
+KINDS = tuple(
     "SUM PRODUCT MEAN MINIMUM MAXIMUM ARGMIN ARGMAX ANY ALL VARIANCE DEVIATION NORM".split()
 )
 cdef dict functors = {}

@@ -4,6 +4,7 @@
 // the host fills the longest, and the driver copies as much as the kernel declares.
 #pragma once
 
+#include <tensorcore/draw.hpp>
 #include <tensorcore/dtypes.hpp>
 
 namespace tensorcore::gpu {
@@ -108,6 +109,50 @@ struct MatmulArguments {
     int ndim;
     Divisor<u64> shape[max_axes];  // tiles across and down, then the batch
     Operand<i64> operands[3];  // out, left, right
+};
+
+// Gather and scatter move `size` units, each an element, a part of one, or several together.
+struct IndexArguments {
+    u64 size;
+    i64 length, stride;  // of the indexed axis; the stride in bytes
+    int ndim;
+    Divisor<u64> shape[max_axes];
+    Operand<i64> operands[3];  // the one that is not indexed, the one that is, and the indices
+};
+
+constexpr int run_length = 8;  // consecutive elements that a thread scans or sorts
+
+// A block scans one chunk of `slots` lines, with `lanes` threads for each. Memory has the shape
+// (outer, length, inner), and a line is an outer and an inner position.
+struct ScanArguments {
+    char* out;  // null to find the totals
+    const char* source;
+    char* totals;  // of each chunk, (outer, chunks, inner); with `out`, they have been scanned
+    u64 n_lines, length;
+    Divisor<u64> inner, chunks;
+    int lane_shift;  // there are 2^lane_shift lanes
+    int is_packed;  // each thread's run is adjacent and aligned
+};
+
+constexpr int sort_tile = block_threads * run_length;
+
+struct SortArguments {
+    char* values;  // may be null
+    i64* order;  // may be null
+    const char* source;
+    const i64* source_order;  // merge
+    u64 n_rows, length;
+    Divisor<u64> tiles;  // in a row
+    int width_shift;  // tiles: rows are padded to this power of two; merge: it is the runs' length
+    int is_bool;
+    u64 infinity;  // its bits; 0 unless the elements are floats
+    u64 toggle;  // the bits to flip so that keys order as unsigned integers
+};
+
+struct RandomArguments {
+    char* out;
+    u64 size;
+    random::Draw draw;
 };
 
 #ifndef __CUDACC_RTC__
