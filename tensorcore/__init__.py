@@ -20,6 +20,7 @@ from tensorcore._core.errors import DeviceError, ReadOnlyError
 from tensorcore._core.layout import Layout
 from tensorcore._core.storage import Storage
 from tensorcore._cpu.threads import get_num_threads, set_num_threads
+from tensorcore._fusion import fuse, fused_passes
 from tensorcore._dtype_functions import can_cast, finfo, iinfo, isdtype, result_type
 from tensorcore._grids import broadcast_arrays, broadcast_shapes, diag, meshgrid, trace, tril, triu
 from tensorcore._numpy import methods as _methods

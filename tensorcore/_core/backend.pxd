@@ -28,6 +28,7 @@ cdef struct Lanes:
 # The verbs of one device. They are called with the GIL, and release it for long work.
 cdef class Backend:
     cdef readonly Device device
+    cdef readonly bint runs_long_programs  # or only those of one step and one output
 
     cdef Storage allocate(self, Py_ssize_t nbytes)
     cdef Storage allocate_zeroed(self, Py_ssize_t nbytes)

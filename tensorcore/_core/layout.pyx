@@ -3,6 +3,8 @@
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.number cimport PyNumber_AsSsize_t
+from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.slice cimport PySlice_GetIndicesEx
 
 from tensorcore._core.axes cimport (
@@ -16,10 +18,18 @@ from tensorcore._core.axes cimport (
 )
 from tensorcore._core.limits cimport MAX_NDIM, add_overflows, ceil_div, magnitude, mul_overflows
 
+cdef extern from *:
+    """
+    #define TC_UNINITIALIZED(cls) _PyObject_New((PyTypeObject*)cls)
+    #define TC_SET_REFERENCES(layout, model) \\
+        (layout->__pyx_vtab = model->__pyx_vtab, Py_INCREF(layout->cached_shape = (PyObject*)Py_None))
+    """
+    object uninitialized "TC_UNINITIALIZED"(type cls)
+    void set_references "TC_SET_REFERENCES"(Layout layout, Layout model)
+
 
 @cython.final
 @cython.no_gc
-@cython.freelist(32)
 cdef class Layout:
     """Layout(shape, strides=None, *, offset=0, order="C")
 
@@ -122,10 +132,13 @@ cdef class Layout:
 
     cdef Layout select(self, object key):
         """Apply a basic index: integers, slices, None and one ellipsis."""
-        cdef tuple items = key if type(key) is tuple else (key,)
+        cdef PyObject* only_item = <PyObject*>key
+        cdef PyObject** items = PySequence_Fast_ITEMS(key) if type(key) is tuple else &only_item
+        cdef Py_ssize_t n_items = len(<tuple>key) if type(key) is tuple else 1
         cdef Py_ssize_t used = 0, dropped = 0, added = 0, start, stop, step, length
         cdef int source = 0, target = 0
-        for item in items:
+        for position in range(n_items):
+            item = <object>items[position]
             if item is None:
                 added += 1
             elif item is not Ellipsis:
@@ -133,14 +146,15 @@ cdef class Layout:
                 dropped += type(item) is not slice
         if used > self.ndim:
             raise IndexError(f"too many indices: {used} for shape {self.shape_tuple()}")
-        if len(items) - used - added > 1:
+        if n_items - used - added > 1:
             raise IndexError("an index can only have a single ellipsis ('...')")
         if self.ndim - dropped + added > MAX_NDIM:
             raise IndexError(f"indexing: a tensor has at most {<int>MAX_NDIM} axes")
 
         cdef Layout result = blank_layout(self.ndim - dropped + added)
         result.offset = self.offset
-        for item in items:
+        for position in range(n_items):
+            item = <object>items[position]
             if type(item) is slice:
                 PySlice_GetIndicesEx(item, self.shape[source], &start, &stop, &step, &length)
                 result.shape[target] = length
@@ -438,7 +452,11 @@ cdef bint search_index(
 
 cdef Layout blank_layout(Py_ssize_t ndim):
     """A layout for the caller to fill in and seal."""
-    cdef Layout layout = Layout.__new__(Layout)
+    cdef Layout layout = <Layout>uninitialized(Layout)  # __new__ would double the cost of a view
+    set_references(layout, SCALAR_LAYOUT)
+    layout.shape = layout.inline_axes
+    layout.strides = layout.inline_axes + <int>INLINE_NDIM
+    layout.offset = 0
     make_room(layout, ndim)
     return layout
 
@@ -461,4 +479,4 @@ cdef Layout ordered_layout(int ndim, const Py_ssize_t* shape, const int* order):
     return layout.seal()
 
 
-SCALAR_LAYOUT = blank_layout(0)
+SCALAR_LAYOUT = Layout.__new__(Layout)

@@ -16,7 +16,7 @@ from tensorcore._core.dtypes cimport (
 from tensorcore._core.layout cimport Layout, blank_layout
 from tensorcore._core.limits cimport MAX_NDIM, mul_overflows
 from tensorcore._core.storage cimport borrowed_storage
-from tensorcore._core.view cimport WRITE, acquire, new_view, on_host
+from tensorcore._core.view cimport READ, acquire, new_view, on_host
 
 cdef extern from "numpy/arrayobject.h":
     PyTypeObject PyArray_Type
@@ -38,7 +38,7 @@ cdef int require_host(str name, View view) except -1:
 
 
 cdef object as_ndarray(str name, View view, Access access):
-    """An array on the view's memory, writable only for WRITE."""
+    """An array on the view's memory, writable if the view is and the access is not READ."""
     cdef Py_ssize_t[MAX_NDIM] strides
     cdef Layout layout = view.layout
     require_host(name, view)
@@ -49,7 +49,7 @@ cdef object as_ndarray(str name, View view, Access access):
     Py_INCREF(dtype)
     array = PyArray_NewFromDescr(
         &PyArray_Type, dtype, layout.ndim, layout.shape, strides, data,
-        cnp.NPY_ARRAY_WRITEABLE if access == WRITE else 0, NULL,
+        cnp.NPY_ARRAY_WRITEABLE if access != READ and not view.read_only else 0, NULL,
     )
     # NumPy lets the flag be set again only if the base exports a writable buffer.
     cnp.set_array_base(array, view)

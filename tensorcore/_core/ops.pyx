@@ -40,18 +40,15 @@ cdef class Op:
         self.signals = row.signals
         self.compares = row.compares
         self.divides = row.name in op_table.INTEGER_DIVISIONS
+        self.checks_values = self.divides or row.name == "pow"
 
-    cdef const Loop* resolve(self, const DType* dtypes) except NULL:
-        """The loop for operands of these dtypes, which may be weak."""
-        cdef DType first = dtypes[0], second = dtypes[min(1, self.arity - 1)]
-        cdef DType third = dtypes[2] if self.arity == 3 else 0
-        cdef const Loop* loop = self.resolved[first][second]
-        if loop == NULL or self.third_operand[first][second] != third:
-            loop = find_loop(op_table.resolve(
-                self.row, tuple([OPERAND_TYPES[dtypes[k]] for k in range(self.arity)])
-            ))
-            self.resolved[first][second] = loop
-            self.third_operand[first][second] = third
+    cdef const Loop* look_up(self, const DType* dtypes) except NULL:
+        cdef DType first = dtypes[0], second = dtypes[self.arity > 1]
+        cdef const Loop* loop = find_loop(op_table.resolve(
+            self.row, tuple([OPERAND_TYPES[dtypes[k]] for k in range(self.arity)])
+        ))
+        self.resolved[first][second] = loop
+        self.third_operand[first][second] = dtypes[2] if self.arity == 3 else 0
         return loop
 
 

@@ -18,7 +18,11 @@ cdef class Storage:
     cdef object owner
     cdef ReleaseFn release
     cdef size_t tag  # the back end's own, for `release`
+    cdef object pending  # in a fused call, how to compute the content; `data` is NULL until then
+    cdef size_t era  # in which the memory was borrowed
 
+
+cdef size_t era  # counts fused calls
 
 cdef Storage new_storage(Device device, char* data, Py_ssize_t nbytes)
 cdef Storage borrowed_storage(Device device, char* data, Py_ssize_t nbytes, object owner)

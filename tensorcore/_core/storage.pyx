@@ -37,4 +37,5 @@ cdef Storage borrowed_storage(Device device, char* data, Py_ssize_t nbytes, obje
     cdef Storage storage = new_storage(device, data, nbytes)
     storage.owner = owner
     storage.is_borrowed = True
+    storage.era = era
     return storage

@@ -8,6 +8,7 @@ from tensorcore._core.storage cimport Storage
 cdef enum Access:
     READ
     WRITE
+    SHARE  # for a pointer that outlives the call, and is writable if the view is
 
 
 # The fields of a Tensor, for the layers that may not know that class.
@@ -29,6 +30,9 @@ cdef class View:
 
 
 cdef Storage INLINE
+# While anything is fused, `settle` computes what an access depends on, or would disturb.
+cdef bint is_fusing
+cdef int (*settle)(View view, Access access) except -1
 
 cdef int register_classes(type writable, type read_only, tuple scalar_by_dtype) except -1
 cdef View new_view(Storage storage, Layout layout, DType dtype, bint read_only)
@@ -47,6 +51,8 @@ cdef inline char* acquire(str name, View view, Access access) except? NULL:
     """The address of the first element, for operation `name`. Every read and write starts here."""
     if access == WRITE and view.read_only:
         refuse_write(name, view)
+    if is_fusing:
+        settle(view, access)
     return address_of(view)
 
 

@@ -12,11 +12,12 @@ from tensorcore._core.errors import ReadOnlyError
 
 cdef extern from *:
     """
-    static inline PyObject* tc_instantiate(PyTypeObject* type, PyObject* no_arguments) {
-        return type->tp_new(type, no_arguments, NULL);
-    }
+    #define TC_SET_REFERENCES(view, its_storage, its_layout) \\
+        (Py_INCREF(view->storage = its_storage), Py_INCREF(view->layout = its_layout), \\
+         view->__weakref__ = NULL)
     """
-    object instantiate "tc_instantiate"(PyTypeObject* cls, tuple no_arguments)
+    object uninitialized "_PyObject_New"(PyTypeObject* cls)
+    void set_references "TC_SET_REFERENCES"(View view, Storage storage, Layout layout)
 
 INLINE = new_storage(HOST, NULL, 0)
 
@@ -25,7 +26,6 @@ cdef tuple scalar_classes = (View,) * N_DTYPES
 
 
 @cython.no_gc
-@cython.freelist(32)
 cdef class View:
     """The base class of Tensor."""
 
@@ -38,31 +38,41 @@ cdef class View:
 
 
 cdef int register_classes(type writable, type read_only, tuple scalar_by_dtype) except -1:
-    """Name the subclasses that results are made of, so that no wrapping is needed."""
+    """Name the subclasses that results are made of, so that no wrapping is needed.
+
+    They must have no fields or C methods of their own.
+    """
     global writable_class, read_only_class, scalar_classes
     writable_class, read_only_class, scalar_classes = writable, read_only, scalar_by_dtype
     return 0
 
 
+cdef inline View instantiate(PyTypeObject* cls, Storage storage, Layout layout, DType dtype):
+    """Bypasses __new__, which takes as long as the rest of a small operation."""
+    cdef View view = <View>uninitialized(cls)
+    set_references(view, storage, layout)
+    view.dtype, view.is_dynamic = dtype, False
+    return view
+
+
 cdef View new_view(Storage storage, Layout layout, DType dtype, bint read_only):
     """The caller vouches for the invariants in view.pxd. `storage` is never INLINE."""
-    cdef View view = <View>instantiate(
-        <PyTypeObject*>read_only_class if read_only else <PyTypeObject*>writable_class, ()
+    cdef View view = instantiate(
+        <PyTypeObject*>read_only_class if read_only else <PyTypeObject*>writable_class,
+        storage,
+        layout,
+        dtype,
     )
-    view.storage = storage
-    view.layout = layout
-    view.dtype = dtype
-    view.read_only = read_only
-    view.is_scalar = False
+    view.read_only, view.is_scalar, view.owns_data = read_only, False, False
     return view
 
 
 cdef View new_scalar(Storage storage, DType dtype):
     """A scalar on INLINE, or on device memory of its own, for its maker to fill at address_of()."""
-    cdef View view = <View>instantiate(<PyTypeObject*>PyTuple_GET_ITEM(scalar_classes, dtype), ())
-    view.storage = storage
-    view.dtype = dtype
-    view.owns_data = True
+    cdef View view = instantiate(
+        <PyTypeObject*>PyTuple_GET_ITEM(scalar_classes, dtype), storage, SCALAR_LAYOUT, dtype
+    )
+    view.read_only = view.is_scalar = view.owns_data = True
     return view
 
 

@@ -23,6 +23,9 @@ cdef void clear_bytes(void* data, Py_ssize_t begin, Py_ssize_t end, int thread) 
 
 
 cdef class CpuBackend(Backend):
+    def __cinit__(self):
+        self.runs_long_programs = True
+
     cdef Storage allocate(self, Py_ssize_t nbytes):  # no-cython-lint (not the imported one)
         return allocate(nbytes)
 

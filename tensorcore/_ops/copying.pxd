@@ -4,6 +4,7 @@ from tensorcore._core.view cimport View
 
 
 cdef View convert(str name, View source, DType dtype, Py_UCS4 order)
+cdef View convert_lazily(str name, View source, DType dtype, Py_UCS4 order)
 cdef View convert_scalar(str name, View source, DType dtype)
 cdef View in_dtype(str name, View source, DType dtype)
 cdef View to_backend(View source, Backend backend)

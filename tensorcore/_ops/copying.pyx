@@ -7,8 +7,18 @@ from tensorcore._core.dtypes cimport BOOL, is_complex, itemsize_of
 from tensorcore._core.layout cimport SCALAR_LAYOUT, Layout, blank_layout
 from tensorcore._core.numbers cimport load_number
 from tensorcore._core.ops cimport COPY_LOOPS
-from tensorcore._core.view cimport INLINE, READ, acquire, address_of, new_scalar, new_view, on_host
+from tensorcore._core.view cimport (
+    INLINE,
+    READ,
+    acquire,
+    address_of,
+    is_fusing,
+    new_scalar,
+    new_view,
+    on_host,
+)
 from tensorcore._ops.launch cimport fill_new, write_into
+from tensorcore._ops.pending cimport defer
 from tensorcore._ops.results cimport layout_like, new_result, new_tensor, scalar_of
 
 import warnings
@@ -28,6 +38,16 @@ cdef View convert(str name, View source, DType dtype, Py_UCS4 order):
     cdef View copy = new_tensor(backend_of(source), layout_like(source.layout, order), dtype)
     fill_new(name, COPY_LOOPS[dtype], copy, (source,))
     return copy
+
+
+cdef View convert_lazily(str name, View source, DType dtype, Py_UCS4 order):
+    """As convert, but the copy may be pending."""
+    if is_fusing and is_complex(source.dtype) <= is_complex(dtype):
+        layout = layout_like(source.layout, order)
+        copy = defer(backend_of(source), COPY_LOOPS[dtype], layout, (source,))
+        if copy is not None:
+            return copy
+    return convert(name, source, dtype, order)
 
 
 cdef View convert_scalar(str name, View source, DType dtype):

@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.ref cimport Py_INCREF
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from libc.math cimport INFINITY
 
@@ -25,8 +26,9 @@ from tensorcore._core.limits cimport MAX_ARITY
 from tensorcore._core.numbers cimport compare_to_range, python_type_of
 from tensorcore._core.ops cimport find_op
 from tensorcore._core.program cimport MINIMUM
-from tensorcore._core.view cimport INLINE, WRITE, acquire
+from tensorcore._core.view cimport INLINE, READ, WRITE, acquire, is_fusing
 from tensorcore._ops.copying cimport read_number
+from tensorcore._ops.direct cimport apply_directly
 from tensorcore._ops.float_errors cimport (
     any_flag_raised,
     clear_flags,
@@ -35,12 +37,14 @@ from tensorcore._ops.float_errors cimport (
     replay,
 )
 from tensorcore._ops.launch cimport common_backend, fill_new, write_into
+from tensorcore._ops.pending cimport defer
 from tensorcore._ops.reductions cimport Request, reduce
 from tensorcore._ops.results cimport broadcast_layout, new_result, scalar_of
 
 import numpy as np
 
 cdef Op POW = find_op("pow")
+cdef object TWO = 2
 cdef dict POWERS = {
     1: find_op("positive"),
     2: find_op("square"),
@@ -141,6 +145,10 @@ cdef tuple simplify_power(tuple views, const Loop** loop):
     return views
 
 
+cdef bint may_be_zero(View divisor) except -1:
+    return divisor.storage is not INLINE or not read_number(divisor)
+
+
 cdef int replay_in_numpy(Op op, tuple views, const Loop* loop) except -1:
     if op.row.ufunc is not None:
         options = {"dtype": numpy_dtype_of(loop.result), "casting": "unsafe"}
@@ -151,6 +159,13 @@ cdef int replay_in_numpy(Op op, tuple views, const Loop* loop) except -1:
 cdef View apply(Op op, tuple operands, View out=None, DType dtype=NO_DTYPE, str casting=None):
     """`dtype` is the one to compute in; `casting` is NumPy's rule, by default "same_kind"."""
     cdef const Loop* loop
+    if op is POW and operands[1] is TWO and isinstance(operands[0], View):
+        if (<View>operands[0]).dtype != BOOL:
+            op, operands = POWERS[2], operands[:1]
+    if dtype == NO_DTYPE and casting is None:
+        result = apply_directly(op, PySequence_Fast_ITEMS(operands), out)
+        if result is not None:
+            return result
     if out is not None:
         acquire(op.name, out, WRITE)
     cdef tuple views = choose_loop(op, operands, dtype, &loop), inputs = views
@@ -163,13 +178,19 @@ cdef View apply(Op op, tuple operands, View out=None, DType dtype=NO_DTYPE, str 
         inputs = simplify_power(views, &loop)
 
     cdef bint on_host = backend.device is HOST
-    cdef bint may_warn = op.divides and on_host and is_integer(loop.result)
+    cdef bint may_warn = op.divides and on_host and is_integer(loop.result) and may_be_zero(views[1])
     cdef bint watches = op.signals and on_host and not is_integer(loop.result) and errors_matter()
     if watches and out is not None:
         replay_in_numpy(op, views, loop)  # now, because the result may overwrite an input
         watches = False
     if watches or may_warn:
+        for view in inputs:
+            acquire(op.name, view, READ)  # computing a pending one may raise flags of its own
         clear_flags()
+    elif is_fusing and out is None:
+        result = defer(backend, loop, broadcast_layout(op.name, views), inputs)
+        if result is not None:
+            return result
     if out is None:
         out = new_result(backend, broadcast_layout(op.name, views), loop.result)
         fill_new(op.name, loop, out, inputs)

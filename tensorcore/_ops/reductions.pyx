@@ -36,10 +36,11 @@ from tensorcore._core.program cimport (
     Program,
     Reduction,
 )
-from tensorcore._core.view cimport address_of
+from tensorcore._core.view cimport address_of, is_fusing
 from tensorcore._ops.copying cimport convert, initialize
 from tensorcore._ops.float_errors cimport any_flag_raised, clear_flags, errors_matter, replay
 from tensorcore._ops.launch cimport bind, bind_inputs, common_backend, fill_new, spread_inputs
+from tensorcore._ops.pending cimport pass_to_reduce
 from tensorcore._ops.results cimport broadcast_layout, layout_like, new_result, new_tensor
 
 import numpy as np
@@ -153,13 +154,16 @@ cdef View run(
         if reduced_count(source, request.axes):
             return out
         return reduce_nothing(name, request, out, source)
-    bind_inputs(name, &program, loop, inputs)
+    cdef DType dtype = loop.result if loop else (<View>inputs[0]).dtype
+    fused = None  # keeps the inputs of a fused pass alive
+    if is_fusing and loop == NULL and not is_complex(dtype):
+        fused = pass_to_reduce(name, &program, inputs[0])
+    if fused is None:
+        bind_inputs(name, &program, loop, inputs)
+        spread_inputs(name, &program, source, inputs)
     bind(&program.operands[0], out, address_of(out))
-    spread_inputs(name, &program, source, inputs)
     place_output(&program.space, request, out.layout)
-    cdef Reduction reduction = choose_reducer(
-        request, loop.result if loop else program.operands[1].dtype
-    )
+    cdef Reduction reduction = choose_reducer(request, dtype)
     if is_complex(reduction.dtype) and reduction.kind in (SUM, MEAN, NORM):
         split_complex(name, &program, &reduction)
     backend.reduce(&program, &reduction)

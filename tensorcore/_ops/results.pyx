@@ -1,12 +1,14 @@
 """New tensors, and the layouts that they get."""
 
 from tensorcore._core.device cimport HOST
-from tensorcore._core.dtypes cimport dtype_name, itemsize_of
+from tensorcore._core.dtypes cimport BOOL, dtype_name, itemsize_of
 from tensorcore._core.iteration cimport Space, broadcast_shapes, memory_order, set_strides
 from tensorcore._core.layout cimport SCALAR_LAYOUT, dense_layout, ordered_layout
 from tensorcore._core.limits cimport MAX_NDIM, mul_overflows
 from tensorcore._core.numbers cimport store_number
 from tensorcore._core.view cimport INLINE, address_of, new_scalar, new_view
+
+cdef list truths = []  # made on first use, when the Scalar class exists
 
 
 cdef View new_tensor(Backend backend, Layout layout, DType dtype, bint zeroed=False):
@@ -33,6 +35,13 @@ cdef View scalar_of(str name, object number, DType dtype):
     cdef View scalar = new_scalar(INLINE, dtype)
     store_number(name, address_of(scalar), dtype, number)
     return scalar
+
+
+cdef View truth(bint value):
+    """Scalars never change, so two serve for all booleans."""
+    if not truths:
+        truths[:] = [scalar_of("", False, BOOL), scalar_of("", True, BOOL)]
+    return <View>truths[value]
 
 
 cdef inline bint is_plain(Layout layout) noexcept:

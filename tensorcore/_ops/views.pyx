@@ -13,7 +13,7 @@ from tensorcore._core.dtypes cimport dtype_name, itemsize_of, real_part
 from tensorcore._core.layout cimport blank_layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM, mul_overflows
 from tensorcore._core.storage cimport Storage, borrowed_storage
-from tensorcore._core.view cimport address_of, new_view
+from tensorcore._core.view cimport READ, acquire, new_view
 from tensorcore._ops.copying cimport convert
 
 
@@ -207,7 +207,7 @@ cdef View reinterpret(View x, DType dtype):
     cdef Storage storage = x.storage
     cdef int last = layout.ndim - 1
     cdef size_t alignment = itemsize_of(real_part(dtype))
-    cdef bint fits = x.layout.size == 0 or <size_t>address_of(x) % alignment == 0
+    cdef bint fits = x.layout.size == 0 or <size_t>acquire("view", x, READ) % alignment == 0
     if old != new:
         fits &= last >= 0 and layout.shape[last] * old % new == 0 and (
             layout.strides[last] == 1 or layout.shape[last] == 1 or x.layout.size == 0

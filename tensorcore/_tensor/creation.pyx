@@ -6,7 +6,7 @@ from tensorcore._core.dtypes cimport FLOAT64, NO_DTYPE, DType, check_cast, parse
 from tensorcore._core.layout cimport Layout, blank_layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM
 from tensorcore._core.view cimport INLINE, View
-from tensorcore._ops.copying cimport assign, convert, convert_scalar, initialize, to_backend
+from tensorcore._ops.copying cimport assign, convert_lazily, convert_scalar, initialize, to_backend
 from tensorcore._ops.results cimport layout_like, new_tensor
 from tensorcore._ops.views cimport diagonal, with_layout
 from tensorcore._tensor.dlpack cimport import_dlpack
@@ -26,7 +26,7 @@ cdef object adapt(str name, object data, View x, DType dtype, device, copy, Py_U
     if copy is not None and not copy and (moves or converts or x.is_scalar):
         raise ValueError(f"{name}: this conversion of {type(data).__name__} needs a copy")
     if converts or (not moves and (x.is_scalar or (copy and not is_new))):
-        x = convert(name, x, x.dtype if dtype == NO_DTYPE else dtype, order)
+        x = convert_lazily(name, x, x.dtype if dtype == NO_DTYPE else dtype, order)
     elif not moves and isinstance(data, View):
         return data
     return to_backend(x, backend)

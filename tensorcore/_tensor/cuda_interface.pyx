@@ -4,7 +4,7 @@ from tensorcore._core.backend cimport Backend, backend_of, find_backend
 from tensorcore._core.dtypes cimport NO_DTYPE, DType, itemsize_of, match_dtype, numpy_dtype_of
 from tensorcore._core.layout cimport Layout, dense_layout
 from tensorcore._core.storage cimport borrowed_storage
-from tensorcore._core.view cimport READ, WRITE, acquire, new_view, on_host
+from tensorcore._core.view cimport SHARE, acquire, new_view, on_host
 from tensorcore._ops.results cimport new_tensor
 
 import numpy as np
@@ -15,7 +15,7 @@ from tensorcore._core.errors import UnsupportedDataError
 cdef dict export_interface(View x):
     if on_host(x):
         raise AttributeError("__cuda_array_interface__: the tensor is on the cpu")
-    address = <size_t>acquire("__cuda_array_interface__", x, READ if x.read_only else WRITE)
+    address = <size_t>acquire("__cuda_array_interface__", x, SHARE)
     backend = backend_of(x)
     backend.lend(x, -1)  # here the consumer does the waiting
     strides = [<object>itemsize_of(x.dtype) * stride for stride in (<object>x.layout).strides]

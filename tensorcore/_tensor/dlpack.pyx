@@ -16,7 +16,7 @@ from tensorcore._core.dtypes cimport UINT8, DType, itemsize_of, real_part
 from tensorcore._core.layout cimport Layout, blank_layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM, mul_overflows
 from tensorcore._core.storage cimport borrowed_storage
-from tensorcore._core.view cimport READ, WRITE, acquire, new_view, on_host
+from tensorcore._core.view cimport SHARE, acquire, new_view, on_host
 from tensorcore._ops.copying cimport convert, to_backend
 from tensorcore._ops.results cimport new_tensor
 
@@ -126,7 +126,7 @@ cdef bint runs_backwards(Layout layout) noexcept:
 
 cdef object new_capsule(View x, bint versioned, uint64_t flags):
     cdef Layout layout = x.layout
-    cdef char* data = acquire("__dlpack__", x, READ if x.read_only else WRITE)
+    cdef char* data = acquire("__dlpack__", x, SHARE)
     cdef int device_type, device_id
     device_type, device_id = dlpack_device(x)
     if layout.is_c_contiguous:  # gives ordinary strides to axes where they mean nothing

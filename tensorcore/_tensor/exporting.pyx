@@ -15,7 +15,7 @@ from tensorcore._core.dtypes cimport BFLOAT16, itemsize_of
 from tensorcore._core.layout cimport Layout, dense_layout
 from tensorcore._core.limits cimport mul_overflows
 from tensorcore._core.ndarrays cimport as_ndarray, require_host
-from tensorcore._core.view cimport READ, WRITE, acquire
+from tensorcore._core.view cimport READ, SHARE, acquire
 from tensorcore._ops.copying cimport to_host
 
 # By dtype. "l" is what NumPy reads back as int64 on 64-bit Linux.
@@ -53,7 +53,7 @@ cdef int export_buffer(View x, Py_buffer* buffer, int flags) except -1:
     """The buffer keeps `x` alive, and with it the shape that it points to."""
     cdef Layout layout = x.layout
     check_request(x, flags)
-    buffer.buf = acquire("buffer", x, READ if x.read_only else WRITE)
+    buffer.buf = acquire("buffer", x, SHARE)
     buffer.itemsize, buffer.readonly = itemsize_of(x.dtype), x.read_only
     if mul_overflows(layout.size, buffer.itemsize, &buffer.len):
         raise BufferError(f"buffer: shape {layout.shape_tuple()} is too large")
@@ -91,7 +91,7 @@ cdef void release_buffer(Py_buffer* buffer) noexcept:
 
 cdef object to_numpy(str name, View x):
     """An array on the same memory, which is writable if the tensor is."""
-    return as_ndarray(name, x, READ if x.read_only else WRITE)
+    return as_ndarray(name, x, SHARE)
 
 
 cdef object to_numpy_scalar(View x):

@@ -13,7 +13,7 @@ from tensorcore._core.dtypes cimport (
 )
 from tensorcore._core.limits cimport MAX_NDIM
 from tensorcore._core.ops cimport find_op
-from tensorcore._core.view cimport INLINE, READ, WRITE, View, acquire, on_host
+from tensorcore._core.view cimport INLINE, SHARE, WRITE, View, acquire, on_host
 from tensorcore._ops cimport views
 from tensorcore._ops.copying cimport assign, convert, convert_scalar, read_number, to_host
 from tensorcore._ops.elementwise cimport apply
@@ -130,7 +130,7 @@ cdef class Tensor(Operators):
     @property
     def data_ptr(self):
         """The address of the first element."""
-        return <size_t>acquire("data_ptr", self, READ)
+        return <size_t>acquire("data_ptr", self, SHARE)
 
     @property
     def is_subtensor(self):

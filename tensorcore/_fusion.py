@@ -1,0 +1,45 @@
+"""The `fuse` decorator."""
+
+import functools
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from tensorcore._ops.pending import run_fused
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def fuse(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Run a function's element-wise operations and reductions in as few passes as possible.
+
+    Its Python code runs on every call, and may do anything. During the call, memory that a tensor
+    shares must be written only through tensors, or through exports taken inside the call.
+
+    >>> @tc.fuse
+    ... def distance(a, b):
+    ...     return tc.sqrt(((a - b) ** 2).sum())
+    >>> float(distance(tc.ones(10_000), tc.zeros(10_000)))
+    100.0
+    """
+    if not callable(function):
+        raise TypeError(f"fuse: expected a function, got {function!r}")
+
+    @functools.wraps(function)
+    def fused(*args: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        return run_fused(function, args, options)
+
+    return fused
+
+
+def fused_passes(
+    function: Callable[_Arguments, object], /, *args: _Arguments.args, **options: _Arguments.kwargs
+) -> list[str]:
+    """Call a function fused, and describe each pass that its deferred operations became.
+
+    >>> tc.fused_passes(lambda x: (tc.exp(x) + 1).sum(), tc.ones(10_000))
+    ['(10000,): reads 1, writes 1: exp, add, then sum']
+    """
+    passes: list[str] = []
+    run_fused(function, args, options, passes)
+    return passes

@@ -1,0 +1,127 @@
+"""The short way for small operands that need no planning: straight to the CPU's loop."""
+
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from libc.stdint cimport int64_t
+
+from tensorcore._core cimport view as views
+from tensorcore._core.backend cimport Backend
+from tensorcore._core.device cimport HOST
+from tensorcore._core.dtypes cimport (
+    BOOL,
+    FLOAT64,
+    INT64,
+    NO_DTYPE,
+    DType,
+    is_integer,
+    itemsize_of,
+)
+from tensorcore._core.layout cimport Layout
+from tensorcore._core.limits cimport MAX_ARITY
+from tensorcore._core.numbers cimport compare_to_range, python_type_of, store_number
+from tensorcore._core.ops cimport Loop
+from tensorcore._core.view cimport INLINE, address_of, new_scalar, on_host
+from tensorcore._cpu.blocks cimport elementwise
+from tensorcore._cpu.kernels.tables cimport ALL_VECTORS, FIRST_IS_SCALAR, LoopKernel
+from tensorcore._cpu.threads cimport SMALL_WORK
+from tensorcore._ops.float_errors cimport errors_matter
+from tensorcore._ops.pending cimport SMALLEST_DEFERRED
+from tensorcore._ops.results cimport layout_like, new_tensor, truth
+
+
+cdef inline bint lie_alike(Layout layout, Layout model) noexcept:
+    return layout is model or (
+        (layout.is_c_contiguous if model.is_c_contiguous else layout.is_f_contiguous)
+        and layout.has_shape(model.ndim, model.shape)
+    )
+
+
+cdef inline bint hold_number(char* element, DType dtype, object number) except -1:
+    """False for an integer that does not fit, since what then happens depends on the op."""
+    cdef int overflow
+    if dtype == FLOAT64 and type(number) is float:
+        (<double*>element)[0] = number
+    elif dtype == INT64 and type(number) is int:
+        (<int64_t*>element)[0] = PyLong_AsLongLongAndOverflow(number, &overflow)
+        return not overflow
+    elif is_integer(dtype) and compare_to_range(number, dtype):
+        return False
+    else:
+        store_number("", element, dtype, number)
+    return True
+
+
+cdef inline bint is_clear_of(View out, char* target, char* source, DType dtype) noexcept:
+    """Whether an input as long as `out` lies apart from it, or exactly on it."""
+    cdef Py_ssize_t size = itemsize_of(dtype), out_size = itemsize_of(out.dtype)
+    return (
+        (source == target and size == out_size)
+        or source + out.layout.size * size <= target
+        or target + out.layout.size * out_size <= source
+    )
+
+
+cdef View apply_directly(Op op, PyObject** operands, View out):
+    """As elementwise.apply; or None, with nothing done, if the operands need more than this."""
+    cdef DType[MAX_ARITY] dtypes
+    cdef (char*)[MAX_ARITY + 1] args
+    cdef (char*)[2] cast_args
+    cdef double[MAX_ARITY][2] singles
+    cdef PyObject* model = <PyObject*>NULL if out is None else <PyObject*>out.layout
+    cdef PyObject* view
+    cdef int variant = ALL_VECTORS, n_singles = 0
+    if op.checks_values:
+        return None
+    for position in range(op.arity):
+        view = operands[position]
+        dtypes[position] = python_type_of(<object>view)
+        if dtypes[position] == NO_DTYPE:
+            dtypes[position] = (<View>view).dtype
+            if not on_host(<View>view) or (<View>view).storage.pending is not None:
+                return None
+            if (<View>view).layout.ndim:
+                model = model if model else <PyObject*>(<View>view).layout
+                if not lie_alike((<View>view).layout, <Layout>model):
+                    return None
+                continue
+        variant, n_singles = FIRST_IS_SCALAR + position, n_singles + 1
+
+    cdef const Loop* loop = op.resolve(dtypes)
+    cdef const LoopKernel* kernel = &elementwise.loops[loop.number]
+    cdef Py_ssize_t n = (<Layout>model).size if model else 1
+    if n == 1:
+        variant = ALL_VECTORS
+    elif (
+        n == 0
+        or n * <double>(loop.cost * itemsize_of(loop.inputs[op.arity - 1])) >= SMALL_WORK // 3
+        or (n_singles and (n_singles > 1 or op.arity != 2))
+        or not ((<Layout>model).is_c_contiguous or (<Layout>model).is_f_contiguous)
+    ):
+        return None
+    if kernel.variants[variant] == NULL or (op.signals and errors_matter()):
+        return None
+    if views.is_fusing and (out is not None or n >= SMALLEST_DEFERRED):
+        return None
+    if out is not None and (out.read_only or out.dtype != loop.result or not on_host(out)):
+        return None
+
+    for position in range(op.arity):
+        view, args[position] = operands[position], <char*>singles[position]
+        if python_type_of(<object>view) != NO_DTYPE:
+            if not hold_number(args[position], loop.inputs[position], <object>view):
+                return None
+        elif dtypes[position] == loop.inputs[position] and ((<View>view).layout.ndim or out is None):
+            args[position] = address_of(<View>view)
+            if out is not None and not is_clear_of(out, address_of(out), args[position], dtypes[position]):
+                return None
+        elif n == 1 or (<View>view).layout.ndim == 0:
+            cast_args[0], cast_args[1] = address_of(<View>view), args[position]
+            elementwise.casts[dtypes[position]][loop.inputs[position]](cast_args, 1, NULL)
+        else:
+            return None
+    if out is None and model:
+        out = new_tensor(<Backend>HOST.backend, layout_like(<Layout>model, "K"), loop.result)
+    elif out is None and loop.result != BOOL:
+        out = new_scalar(INLINE, loop.result)
+    args[op.arity] = <char*>singles[0] if out is None else address_of(out)
+    kernel.variants[variant](args, n, kernel.context)
+    return truth(args[op.arity][0]) if out is None else out

@@ -1,0 +1,12 @@
+from tensorcore._core.backend cimport Backend
+from tensorcore._core.layout cimport Layout
+from tensorcore._core.ops cimport Loop
+from tensorcore._core.program cimport Program
+from tensorcore._core.view cimport View
+from tensorcore._ops.passes cimport Pass
+
+cdef enum:
+    SMALLEST_DEFERRED = 4096  # elements; fewer stay in the cache, and are quicker to compute at once
+
+cdef View defer(Backend backend, const Loop* loop, Layout layout, tuple inputs)
+cdef Pass pass_to_reduce(str name, Program* program, View x)

@@ -1,0 +1,324 @@
+"""Defers element-wise operations during a fused call, and computes them when they are needed.
+
+A deferred result is an ordinary tensor whose storage has a Node and no memory yet. Any thread may
+come to need it. The GIL guards everything here, but is released while a pass runs, so two threads
+may compute the same node; the first to finish supplies the memory.
+"""
+
+cimport cython
+from cpython.object cimport PyObject
+from cpython.pythread cimport PyThread_get_thread_ident
+from libc.string cimport memcmp
+
+from tensorcore._core cimport storage as storages, view as views
+from tensorcore._core.backend cimport backend_of
+from tensorcore._core.dtypes cimport itemsize_of
+from tensorcore._core.iteration cimport set_strides, simplify
+from tensorcore._core.limits cimport mul_overflows
+from tensorcore._core.storage cimport Storage, new_storage
+from tensorcore._core.view cimport INLINE, READ, SHARE, Access, new_view
+from tensorcore._ops.graph cimport Node, node_of
+from tensorcore._ops.launch cimport bind
+from tensorcore._ops.passes cimport new_pass
+
+cdef extern from "Python.h":
+    Py_ssize_t Py_REFCNT(PyObject* value)
+
+cdef enum:
+    # Behind one pending tensor, which keeps those tensors' memory alive.
+    MOST_NODES = 56
+    MOST_TENSORS = 12
+    MOST_OUTPUTS = 8  # of one pass
+    MOST_PENDING = 256
+    MOST_RANGES = 64
+
+cdef dict sessions = {}  # by thread
+cdef dict pending = {}  # its keys are the addresses of the pending storages, oldest first
+cdef list exposed = []  # the address ranges that were exported writable while any session ran
+
+
+@cython.final
+cdef class Session:
+    """The outermost fused call of one thread."""
+
+    cdef size_t era
+    cdef list log  # of passes, if someone asked for it
+
+
+cdef inline Session current_session():
+    return sessions.get(PyThread_get_thread_ident())
+
+
+cdef inline void update_watch() noexcept:
+    views.is_fusing = len(sessions) > 0 or len(pending) > 0
+
+
+cdef void forget(void* storage) noexcept:
+    del pending[<size_t>storage]
+    update_watch()
+
+
+cdef inline bint meets(Storage storage, size_t low, size_t high) noexcept:
+    return <size_t>storage.data < high and low < <size_t>storage.data + storage.nbytes
+
+
+cdef bint may_change_unseen(Storage storage, Session session) except -1:
+    """Whether an array or an export that this call has touched can write to the memory."""
+    if storage.pending is not None or storage is INLINE or storage.is_constant:
+        return False
+    if storage.is_borrowed and storage.era >= session.era:
+        return True
+    for low, high in exposed:
+        if meets(storage, low, high):
+            return True
+    return False
+
+
+cdef int survey(tuple inputs, list nodes, list tensors) except -1:
+    """List the nodes and the storages that computing these views would take."""
+    for view in inputs:
+        node = node_of(<View>view)
+        if node is not None:
+            if node not in nodes:
+                nodes.append(node)
+                survey(node.inputs, nodes, tensors)
+        elif (<View>view).storage is not INLINE and (<View>view).storage not in tensors:
+            tensors.append((<View>view).storage)
+    return 0
+
+
+cdef Node new_node(const Loop* loop, Layout layout, tuple inputs, Session session):
+    cdef Node node = Node.__new__(Node)
+    cdef View view
+    node.loop, node.layout, node.session = loop, layout, session
+    node.space.ndim, node.space.n_operands = layout.ndim, 1 + loop.arity
+    for axis in range(layout.ndim):
+        node.space.shape[axis] = layout.shape[axis]
+    set_strides(&node.space, 0, layout)
+    for position in range(loop.arity):
+        set_strides(&node.space, 1 + position, (<View>inputs[position]).layout)
+    simplify(&node.space)
+    node.inputs = tuple([
+        view if view.storage is INLINE else new_view(view.storage, view.layout, view.dtype, True)
+        for view in inputs
+    ])
+    for view in inputs:
+        source = node_of(view)
+        if source is not None:
+            source.n_readers += 1
+    return node
+
+
+cdef View defer(Backend backend, const Loop* loop, Layout layout, tuple inputs):
+    """The loop's result in this layout, to be computed later; or None if now is the time."""
+    cdef Py_ssize_t nbytes
+    cdef Session session = current_session()
+    if (
+        session is None
+        or layout.size < SMALLEST_DEFERRED
+        or not backend.runs_long_programs
+        or mul_overflows(layout.size, itemsize_of(loop.result), &nbytes)
+    ):
+        return None
+    if len(pending) >= MOST_PENDING:
+        compute_held(None)
+    cdef Storage storage = new_storage(backend.device, NULL, nbytes)
+    storage.pending = new_node(loop, layout, inputs, session)
+    pending[<size_t><void*>storage] = None
+    storage.release = forget
+    cdef View result = new_view(storage, layout, loop.result, False)
+    result.owns_data = True
+
+    cdef list nodes = [], tensors = []
+    cdef bint must_compute = False
+    survey(inputs, nodes, tensors)
+    for view in inputs:
+        must_compute |= may_change_unseen((<View>view).storage, session)
+    if must_compute or len(nodes) >= MOST_NODES or len(tensors) > MOST_TENSORS:
+        compute([storage])
+    return result
+
+
+cdef View whole(Storage storage):
+    cdef Node node = <Node>storage.pending
+    return new_view(storage, node.layout, node.loop.result, True)
+
+
+cdef int begin_pass(Pass plan, str ending) except -1:
+    cdef Session session = current_session()
+    for node in plan.nodes:
+        (<Node>node).n_passes += 1
+    if session is not None and session.log is not None:
+        session.log.append(plan.describe() + ending)
+    return 0
+
+
+cdef void take_memory(Storage storage, Storage donor) noexcept:
+    if storage.pending is not None:
+        forget(<void*>storage)
+        storage.data, storage.release, storage.tag = donor.data, donor.release, donor.tag
+        storage.owner, storage.allocator = donor.owner, donor.allocator
+        donor.release = NULL
+        storage.pending = None
+
+
+cdef int run_pass(Pass plan, list outputs) except -1:
+    cdef Backend backend = backend_of(outputs[0])
+    cdef View output
+    cdef list memories = []
+    for number, output in enumerate(outputs):
+        memory = backend.allocate(output.storage.nbytes)
+        memories.append(memory)
+        bind(&plan.program.operands[number], new_view(memory, output.layout, output.dtype, False), memory.data)
+        set_strides(&plan.program.space, number, output.layout)
+    begin_pass(plan, "")
+    backend.map(plan.program)
+    for number, output in enumerate(outputs):
+        take_memory(output.storage, memories[number])
+    return 0
+
+
+cdef int compute(list wanted) except -1:
+    """Give memory to storages of one shape and device, in one pass where possible."""
+    cdef Program program
+    cdef Pass plan
+    while True:
+        wanted = [storage for storage in wanted if (<Storage>storage).pending is not None]
+        if not wanted:
+            return 0
+        outputs = [whole(storage) for storage in wanted]
+        plan = new_pass(&program, outputs[0], len(outputs))
+        for output in outputs:
+            if not plan.add_output(output, True):
+                break
+        else:
+            return run_pass(plan, outputs)
+        if plan.obstacle is not None:
+            compute([plan.obstacle.storage])
+        elif len(wanted) > 1:
+            compute(wanted[:len(wanted) // 2])
+        else:
+            compute([largest_input(node_of(outputs[0]))])
+
+
+cdef Storage largest_input(Node node):
+    """The pending input with the most behind it."""
+    cdef Storage largest = None
+    cdef Py_ssize_t most = 0
+    for view in node.inputs:
+        nodes = []
+        survey((view,), nodes, [])
+        if len(nodes) > most:
+            largest, most = (<View>view).storage, len(nodes)
+    return largest
+
+
+cdef bint is_held(size_t address) noexcept:
+    """Whether anything but other nodes refers to a pending storage."""
+    cdef Py_ssize_t n_references = Py_REFCNT(<PyObject*>address)
+    return n_references > (<Node>(<Storage><void*>address).pending).n_readers
+
+
+cdef bint lie_alike(Node first, Node second) noexcept:
+    cdef Layout a = first.layout, b = second.layout
+    return a.has_shape(b.ndim, b.shape) and (
+        memcmp(a.strides, b.strides, a.ndim * sizeof(Py_ssize_t)) == 0
+    )
+
+
+cdef list next_group(Session session):
+    """Held storages that one pass can fill, oldest first: the newest, and those laid out like it."""
+    cdef list group = []
+    cdef Storage storage, newest = None
+    for address in reversed(pending):
+        if is_held(address) and len(group) < MOST_OUTPUTS:
+            storage = <Storage><void*><size_t>address
+            if session is not None and (<Node>storage.pending).session is not session:
+                continue
+            newest = storage if newest is None else newest
+            if storage.device is newest.device and lie_alike(storage.pending, newest.pending):
+                group.insert(0, storage)
+    return group
+
+
+cdef int compute_held(Session session) except -1:
+    """Leave nothing pending, of one session or of all. Nodes that only others read just vanish."""
+    while True:
+        group = next_group(session)
+        if not group:
+            return 0
+        compute(group)
+
+
+cdef Pass pass_to_reduce(str name, Program* program, View x):
+    """Make the program's one output the values of x; or compute x, and return None."""
+    cdef Pass plan
+    while x.storage.pending is not None:
+        plan = new_pass(program, x, 1)
+        if plan.add_output(x, False):
+            begin_pass(plan, f", then {name}")
+            return plan
+        compute([x.storage if plan.obstacle is None else plan.obstacle.storage])
+    return None
+
+
+cdef bint reads(Node node, size_t low, size_t high) noexcept:
+    for view in node.inputs:
+        if node_of(<View>view) is None and meets((<View>view).storage, low, high):
+            return True
+    return False
+
+
+cdef bint has_readers(size_t low, size_t high) noexcept:
+    for address in pending:
+        if reads(<Node>(<Storage><void*><size_t>address).pending, low, high):
+            return True
+    return False
+
+
+cdef int note_export(size_t low, size_t high) except -1:
+    if len(exposed) == MOST_RANGES:
+        exposed[:] = [(min(exposed)[0], max([end for _, end in exposed]))]
+    if (low, high) not in exposed:
+        exposed.append((low, high))
+    return 0
+
+
+cdef int settle(View view, Access access) except -1:
+    """What acquire() does while anything is fused. Storages may share memory, hence addresses."""
+    cdef Storage storage = view.storage
+    if storage.pending is not None:
+        compute([storage])
+    if access == READ or view.read_only:
+        return 0
+    cdef size_t low = <size_t>storage.data, high = low + storage.nbytes
+    if access == SHARE and sessions:
+        note_export(low, high)
+    if has_readers(low, high):
+        compute_held(None)
+    return 0
+
+
+views.settle = settle
+
+
+def run_fused(function, tuple args not None, dict options not None, list log=None):
+    """Call a function with its operations deferred. `log` receives a line for each pass."""
+    cdef Session session = Session.__new__(Session)
+    thread = PyThread_get_thread_ident()
+    if thread in sessions:
+        return function(*args, **options)
+    storages.era += 1
+    session.era, session.log = storages.era, log
+    sessions[thread] = session
+    update_watch()
+    try:
+        return function(*args, **options)
+    finally:
+        try:
+            compute_held(session)
+        finally:
+            del sessions[thread]
+            if not sessions:
+                exposed.clear()
+            update_watch()
