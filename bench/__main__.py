@@ -5,7 +5,6 @@ import importlib
 import pkgutil
 import re
 import sys
-from pathlib import Path
 
 from bench import cases, report
 from bench.harness import Harness, Result, add_options
@@ -13,13 +12,8 @@ from bench.harness import Harness, Result, add_options
 GROUPS = [module.name for module in pkgutil.iter_modules(cases.__path__)]
 
 parser = argparse.ArgumentParser("python -m bench", description=__doc__)
-parser.add_argument("groups", nargs="*", help=f"(default: all of {', '.join(GROUPS)})")
-parser.add_argument("-k", default="", metavar="REGEX", help="only the cases whose name matches")
-parser.add_argument("--chart", type=Path, help="draw the results into this .svg or .png")
-add_options(parser, rounds=3, milliseconds=25)
+add_options(parser, GROUPS, rounds=3, milliseconds=25)
 options = parser.parse_args()
-if unknown := set(options.groups) - set(GROUPS):
-    parser.error(f"no group {', '.join(unknown)}; there are {', '.join(GROUPS)}")
 
 results = [
     Result(group, case)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -54,7 +55,17 @@ class Result:
         return min(self.peers.values()) / self.ours
 
 
-def add_options(parser: argparse.ArgumentParser, rounds: int, milliseconds: float) -> None:
+def add_options(
+    parser: argparse.ArgumentParser, groups: list[str], rounds: int, milliseconds: float
+) -> None:
+    def group(name: str) -> str:
+        if name not in groups:
+            raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(groups)}")
+        return name
+
+    parser.add_argument("groups", nargs="*", type=group, help=f"(default: {', '.join(groups)})")
+    parser.add_argument("-k", default="", metavar="REGEX", help="only cases whose name matches")
+    parser.add_argument("--chart", type=Path, help="draw the results into this .svg or .png")
     parser.add_argument("--rounds", type=int, default=rounds, help="(default: %(default)s)")
     parser.add_argument(
         "--ms", type=float, default=milliseconds, help="per measurement (default: %(default)s)"

@@ -8,6 +8,29 @@ import numpy as np
 Shape = int | tuple[int, ...]
 
 
+def stepped(array: np.ndarray) -> np.ndarray:
+    return array.repeat(2, axis=-1)[..., ::2]
+
+
+def padded(array: np.ndarray) -> np.ndarray:
+    view = np.zeros((*array.shape[:-1], array.shape[-1] + 3), array.dtype)[..., 1:-2]
+    view[...] = array
+    return view
+
+
+def broadcast(array: np.ndarray, axis: int) -> np.ndarray:
+    return np.broadcast_to(array.take([0], axis), array.shape)
+
+
+LAYOUTS = {
+    "fortran": np.asfortranarray,
+    "stepped": stepped,
+    "padded": padded,
+    "flipped": np.flip,
+    "broadcast": broadcast,
+}
+
+
 class Inputs:
     def __init__(self) -> None:
         self.rng = np.random.Generator(np.random.SFC64(0))
@@ -33,4 +56,4 @@ class Inputs:
         return self.rng.standard_normal(shape, "float32").astype(dtype, copy=False)
 
     def names(self) -> dict[str, Any]:
-        return {"np": np, "rng": self.rng, "rand": self.rand, "normal": self.normal}
+        return {"np": np, "rng": self.rng, "rand": self.rand, "normal": self.normal, **LAYOUTS}
