@@ -4,11 +4,21 @@ import subprocess
 import sys
 from pathlib import Path
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
 
 
 def test_photo_matches_numpy_and_prints_both_times():
-    output = subprocess.check_output([sys.executable, EXAMPLES / "photo.py"], text=True)
+    output = subprocess.check_output([sys.executable, ROOT / "examples/photo.py"], text=True)
     assert "(512, 512, 3) uint8 -> (3, 480, 480) float32" in output
     assert "The results match NumPy's." in output
     assert output.count(" ms") == 2
+
+
+def test_the_readme_example():
+    names = {}
+    exec((ROOT / "README.md").read_text().split("```python")[1].split("```")[0], names)
+    image = names["image"].astype(np.float64)
+    expected = np.tanh((image - image.mean(axis=(0, 1))) / image.std(axis=(0, 1)))
+    np.testing.assert_allclose(names["result"], expected.astype(np.float32), atol=1e-6, strict=True)
