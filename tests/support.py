@@ -11,6 +11,7 @@ import ml_dtypes
 import numpy as np
 
 import tensorcore as tc
+from tensorcore._cpu.threads import always_share_work
 
 BOOL = np.dtype(bool)
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
@@ -116,11 +117,14 @@ def assert_close(tensor, expected, *, ulps=4, atol=0.0):
 
 @contextmanager
 def threads(count):
+    """All but the smallest jobs run on exactly this many threads, however busy the machine is."""
     before = tc.get_num_threads()
     tc.set_num_threads(count)
+    always_share_work(True)
     try:
         yield
     finally:
+        always_share_work(False)
         tc.set_num_threads(before)
 
 

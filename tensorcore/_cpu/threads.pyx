@@ -61,6 +61,7 @@ cdef int thread_count = 1
 cdef int openmp_default  # threadpoolctl limits us by changing OpenMP's count from this
 cdef bint pool_started = False
 cdef bint pool_lost = False
+cdef bint always_shares = False
 # Heuristics only, so Python threads may race on them.
 cdef int64_t last_finished = 0
 cdef int64_t paused_until = 0
@@ -85,8 +86,8 @@ cdef int threads_for(double work) noexcept:
     if work < SMALL_WORK:
         return 1
     cdef int count = available_threads()
-    if count == 1:
-        return 1
+    if count == 1 or always_shares:
+        return count
     cdef int64_t time = now()
     if time < paused_until and work < 50.0 * LONGEST_PAUSE / 10:
         return 1
@@ -172,6 +173,12 @@ def set_num_threads(n):
     if not 1 <= n <= MAX_THREADS:
         raise ValueError(f"set_num_threads: {n} is not between 1 and {<int>MAX_THREADS}")
     thread_count = n if OPENMP else 1
+
+
+def always_share_work(bint enabled):
+    """For tests: use the threads even where that does not pay, as on a busy machine."""
+    global always_shares
+    always_shares = enabled
 
 
 def get_num_threads():

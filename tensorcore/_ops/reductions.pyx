@@ -182,15 +182,15 @@ cdef View reduce(str name, Request request, View x):
         x = convert(name, x, request.dtype, "K")  # each element changes, not just the total
     if request.kind == PRODUCT and request.dtype == BOOL:
         request.kind = ALL
-    cdef bint watches = (
-        request.kind in (SUM, PRODUCT, MEAN) and backend.device is HOST and errors_matter()
-    )
+    cdef bint spreads = request.kind in (VARIANCE, DEVIATION)
+    cdef bint signals = spreads or request.kind in (SUM, PRODUCT, MEAN)
+    cdef bint watches = signals and backend.device is HOST and errors_matter()
     if watches:
         clear_flags()
     cdef View out = run(name, &request, backend, x.layout, NULL, (x,))
     if watches and any_flag_raised():
         axes = tuple([axis for axis in range(x.layout.ndim) if request.axes >> axis & 1])
-        function = np.prod if request.kind == PRODUCT else np.sum
+        function = np.var if spreads else np.prod if request.kind == PRODUCT else np.sum
         replay(function, (x,), {"axis": axes, "dtype": numpy_dtype_of(request.dtype)})
     return out
 

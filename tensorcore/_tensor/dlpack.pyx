@@ -155,10 +155,15 @@ cdef object export_dlpack(View x, object stream, object max_version, object dl_d
     cdef bint versioned = max_version is not None and max_version[0] >= 1
     cdef bint must_share = copy is not None and not copy
     cdef uint64_t flags = IS_READ_ONLY if x.read_only else 0
-    if dl_device is not None and tuple(dl_device) != dlpack_device(x):
+    cdef Backend backend = backend_of(x)
+    if dl_device is not None:
+        backend = backend_at("__dlpack__", dl_device[0], dl_device[1])
+        if dl_device[0] == CUDA_HOST:
+            raise BufferError("__dlpack__: cannot export to pinned memory")
+    if backend is not backend_of(x):
         if must_share:
             raise BufferError(f"__dlpack__: reaching device {dl_device} needs a copy")
-        x, flags = to_backend(x, backend_at("__dlpack__", dl_device[0], dl_device[1])), IS_COPIED
+        x, flags = to_backend(x, backend), IS_COPIED
     elif copy:
         x, flags = convert("__dlpack__", x, x.dtype, "K"), IS_COPIED
     elif must_share and x.read_only and not versioned:

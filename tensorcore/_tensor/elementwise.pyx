@@ -3,15 +3,16 @@
 cimport cython
 
 from tensorcore._core.axes cimport parse_order
-from tensorcore._core.dtypes cimport BOOL, NO_DTYPE, DType, check_cast, parse_dtype
+from tensorcore._core.dtypes cimport BOOL, NO_DTYPE, UINT64, DType, check_cast, parse_dtype
 from tensorcore._core.ops cimport find_op
 from tensorcore._core.view cimport View
 from tensorcore._ops.copying cimport convert
 from tensorcore._ops.elementwise cimport apply
+from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.launch cimport common_backend
 from tensorcore._ops.views cimport broadcast
 from tensorcore._tensor.destinations cimport deliver, direct_target
-from tensorcore._tensor.importing cimport as_operands, as_view, as_view_beside
+from tensorcore._tensor.importing cimport as_operands, as_view
 
 import inspect
 
@@ -19,7 +20,7 @@ import numpy as np
 
 from tensorcore._core import op_table
 
-cdef Op WHERE = find_op("where")
+cdef Op WHERE = find_op("where"), POW = find_op("pow")
 
 
 cdef object compute(Op op, tuple operands, object out, DType dtype, str casting):
@@ -38,14 +39,26 @@ cdef object call(Op op, tuple operands, object out):
     return compute(op, operands, out, NO_DTYPE, None)
 
 
+cdef tuple defused(Op op, tuple operands, View mask):
+    """The operands with harmless values where the mask is false, if an error would be reported."""
+    cdef bint watches = op.signals and errors_matter()
+    cdef list safe = list(operands)
+    for position, operand in enumerate(operands):
+        if isinstance(operand, View) and (
+            watches or (position and (op.divides or op is POW) and (<View>operand).dtype <= UINT64)
+        ):
+            safe[position] = apply(WHERE, (mask, operand, op.name != "atanh"))
+    return tuple(safe)
+
+
 cdef object compute_where(
     Op op, tuple operands, object out, object where, DType dtype, str casting
 ):
     """Compute every element, and keep out's old ones where the mask is false."""
-    with np.errstate(all="ignore"):  # the mask is usually there to avoid just these
-        result = <View>compute(op, operands, None, dtype, casting)
-    cdef View mask = as_view_beside(op.name, where, result, BOOL)
+    operands = as_operands(op.name, (*operands, where))
+    cdef View mask = as_view(op.name, operands[op.arity])
     check_cast(op.name, mask.dtype, BOOL, "safe")
+    cdef View result = apply(op, defused(op, operands[:op.arity], mask), None, dtype, casting)
     if out is None:
         return apply(WHERE, (mask, result, result))
     direct_target(op.name, out)

@@ -1,0 +1,51 @@
+"""The package as a whole: what importing it does, and the examples in its docstrings."""
+
+import doctest
+import inspect
+
+import numpy as np
+import pytest
+
+import tensorcore as tc
+from public_names import public_objects
+from support import run_python
+
+
+def test_importing_leaves_the_process_as_it_was():
+    run_python("""
+        import ctypes, os, sys, warnings
+        import numpy as np
+
+        def state():
+            getenv = ctypes.CDLL(None).getenv
+            threads = os.listdir("/proc/self/task")
+            settings = np.geterr(), np.get_printoptions(), list(warnings.filters)
+            return dict(os.environ), getenv(b"GOMP_SPINCOUNT"), sorted(threads), settings
+
+        before = state()
+        import tensorcore as tc
+        assert state() == before
+        assert not {"ml_dtypes", "scipy", "torch", "cuda", "numpy.ma"} & set(sys.modules)
+
+        smallest = float("5e-324")
+        assert (tc.full(10**6, smallest) * 1.0).min().item().hex() == smallest.hex()
+        assert (smallest * 1.0).hex() == smallest.hex()
+    """)
+
+
+def test_show_config(capsys):
+    tc.show_config()
+    assert tc.__version__ in capsys.readouterr().out
+
+
+WITH_EXAMPLES = {
+    name: text for name, value in public_objects() if ">>>" in (text := inspect.getdoc(value) or "")
+}
+
+
+@pytest.mark.parametrize("name", WITH_EXAMPLES)
+def test_docstring_examples(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    test = doctest.DocTestParser().get_doctest(WITH_EXAMPLES[name], {"tc": tc, "np": np}, name, None, 0)
+    report = []
+    assert not doctest.DocTestRunner(verbose=False).run(test, out=report.append).failed, "".join(report)
