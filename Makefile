@@ -44,7 +44,7 @@ dist: $(call needs,dist)
 
 clean:
 	rm -rf build dist *.egg-info .hypothesis .*_cache .venv/has-tensorcore
-	rm -rf tensorcore/_cuda/ptx tensorcore/_cpu/libgomp.tc.1 tensorcore/_tensor/elementwise.pyi
+	rm -rf tensorcore/_cuda/ptx tensorcore/_cpu/libgomp* tensorcore/_tensor/elementwise.pyi
 	find tensorcore -name '*.so' -delete
 
 .venv/has-pip:

@@ -134,7 +134,9 @@ def random_basic_index(rng, shape):
         if length and rng.random() < 0.3:
             items.append(pick(rng, [int, np.int32])(rng.integers(-length, length)))
         else:
-            ends = [pick(rng, [None, None, int(rng.integers(-length - 2, length + 3))]) for _ in "ab"]
+            ends = [
+                pick(rng, [None, None, int(rng.integers(-length - 2, length + 3))]) for _ in "ab"
+            ]
             items.append(slice(*ends, pick(rng, [None, None, 1, 2, -1, -3])))
     start, stop = sorted(rng.integers(len(items) + 1, size=2))
     items = pick(rng, [items, items[:stop], [*items[:start], ..., *items[stop:]]])

@@ -21,7 +21,21 @@ from public_names import public_objects
 # Raised only by a fault inside the library.
 FAULTS = (SystemError, AssertionError, NameError, RecursionError)
 VALUES = [
-    *["None", "True", "0", "1", "-1", "2", "2**63", "-2**63", "2**200", "1.5", "1j", "np.nan", "..."],
+    *[
+        "None",
+        "True",
+        "0",
+        "1",
+        "-1",
+        "2",
+        "2**63",
+        "-2**63",
+        "2**200",
+        "1.5",
+        "1j",
+        "np.nan",
+        "...",
+    ],
     *["'x'", "''", "b'ab'", "()", "(0, 1)", "(2**62, 2**62)", "(None,)", "[]", "[[1], [2, 3]]"],
     *["(1,) * 40", "{}", "slice(None)", "object()", "float", "tc.int8", "len", "tc.Layout((2, 3))"],
     *["np.ones((2, 3))", "np.array(['a'])", "np.ones(3, '>i4')", "tc.Tensor.__new__(tc.Tensor)"],
@@ -67,7 +81,9 @@ def targets():
             names = dir(eval(owner))
         except TypeError:  # it cannot be made by __new__ alone
             continue
-        yield from ((owner, name, 12) for name in names if name not in dir(object) or "repr" in name)
+        yield from (
+            (owner, name, 12) for name in names if name not in dir(object) or "repr" in name
+        )
 
 
 def call_everything(journal):

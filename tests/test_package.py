@@ -46,6 +46,10 @@ WITH_EXAMPLES = {
 @pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_docstring_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    test = doctest.DocTestParser().get_doctest(WITH_EXAMPLES[name], {"tc": tc, "np": np}, name, None, 0)
+    test = doctest.DocTestParser().get_doctest(
+        WITH_EXAMPLES[name], {"tc": tc, "np": np}, name, None, 0
+    )
     report = []
-    assert not doctest.DocTestRunner(verbose=False).run(test, out=report.append).failed, "".join(report)
+    assert not doctest.DocTestRunner(verbose=False).run(test, out=report.append).failed, "".join(
+        report
+    )

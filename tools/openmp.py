@@ -14,7 +14,8 @@ from setuptools import Extension
 from setuptools.command.build_ext import build_ext
 
 SYSTEM_NAME = "libgomp.so.1"
-PRIVATE_NAME = "libgomp.tc.1"  # as long as the system's, so it can be replaced in place
+PRIVATE_SONAME = "libgomp.tc.1"  # as long as the system's, so it can be replaced in place
+PRIVATE_NAME = "libgomp-tc.so.1"  # threadpoolctl looks for "libgomp" and ".so" in file names
 PRIVATE_PATH = Path("tensorcore/_cpu") / PRIVATE_NAME
 
 
@@ -38,7 +39,7 @@ def configure(command: build_ext, threads: Extension) -> None:
     library = Path(run_compiler(f"-print-file-name={SYSTEM_NAME}").stdout.strip()).read_bytes()
     target = Path(command.build_lib) / PRIVATE_PATH
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(library.replace(SYSTEM_NAME.encode(), PRIVATE_NAME.encode()))
+    target.write_bytes(library.replace(SYSTEM_NAME.encode(), PRIVATE_SONAME.encode()))
     threads.define_macros.append(("TC_PRIVATE_LIBGOMP", f'"{PRIVATE_NAME}"'))
 
 

@@ -78,7 +78,10 @@ cdef class Layout:
                 self.is_c_contiguous &= self.strides[last] == c_stride
                 mul_overflows(c_stride, self.shape[last], &c_stride)
         overflow |= add_overflows(self.high, 1, &self.high)
-        if overflow or (self.low < 0 and add_overflows(self.high - 1, -(self.low + 1), &reach)):
+        if self.low < 0:  # high - low must fit too
+            overflow |= add_overflows(self.high, -(self.low + 1), &reach)
+            overflow |= add_overflows(reach, 1, &reach)
+        if overflow:
             raise ValueError(f"shape {self.shape_tuple()} or its strides are too large")
         self.size = size
         if empty:

@@ -3,6 +3,7 @@ from tensorcore._core.dtypes cimport DType
 from tensorcore._core.view cimport View
 
 
+cdef int warn_if_lossy(str name, DType source, DType target) except -1
 cdef View convert(str name, View source, DType dtype, Py_UCS4 order)
 cdef View convert_lazily(str name, View source, DType dtype, Py_UCS4 order)
 cdef View convert_scalar(str name, View source, DType dtype)

@@ -26,7 +26,7 @@ import warnings
 from numpy.exceptions import ComplexWarning
 
 
-cdef inline int warn_if_lossy(str name, DType source, DType target) except -1:
+cdef int warn_if_lossy(str name, DType source, DType target) except -1:
     if is_complex(source) and not is_complex(target) and target != BOOL:
         warnings.warn(f"{name}: casting to real discards the imaginary part", ComplexWarning)
     return 0

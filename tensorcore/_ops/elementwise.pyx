@@ -17,6 +17,7 @@ from tensorcore._core.dtypes cimport (
     dtype_name,
     is_complex,
     is_float,
+    is_half,
     is_integer,
     is_unsigned,
     numpy_dtype_of,
@@ -27,7 +28,7 @@ from tensorcore._core.numbers cimport compare_to_range, python_type_of
 from tensorcore._core.ops cimport find_op
 from tensorcore._core.program cimport MINIMUM
 from tensorcore._core.view cimport INLINE, READ, WRITE, acquire, is_fusing
-from tensorcore._ops.copying cimport read_number
+from tensorcore._ops.copying cimport read_number, warn_if_lossy
 from tensorcore._ops.direct cimport apply_directly
 from tensorcore._ops.float_errors cimport (
     any_flag_raised,
@@ -66,10 +67,12 @@ cdef tuple beyond_range(tuple operands, const DType* dtypes, const Loop* loop):
     return None
 
 
-cdef const Loop* loop_giving(Op op, DType dtype) except NULL:
+cdef const Loop* loop_giving(Op op, DType dtype, DType first) except NULL:
     cdef DType[MAX_ARITY] dtypes
     for position in range(op.arity):
         dtypes[position] = dtype
+    if is_complex(first) and op.row.signature == "T>R":
+        dtypes[0] = promote(dtype, first)
     cdef const Loop* loop = op.resolve(dtypes)
     if loop.result != dtype:
         raise TypeError(f"{op.name}: has no form that gives dtype {dtype_name(dtype)}")
@@ -92,7 +95,7 @@ cdef tuple choose_loop(Op op, tuple operands, DType dtype, const Loop** chosen):
     if loop == NULL and (dtype == BOOL or is_complex(dtypes[0])):
         loop = op.resolve(dtypes)  # the result's dtype does not settle the operands'
     if loop == NULL or (dtype != NO_DTYPE and loop.result != dtype):
-        loop = loop_giving(op, dtype)
+        loop = loop_giving(op, dtype, dtypes[0])
     chosen[0] = loop
     if not has_numbers:
         return operands
@@ -174,14 +177,16 @@ cdef View apply(Op op, tuple operands, View out=None, DType dtype=NO_DTYPE, str 
         check_input_casts(op, operands, loop, casting or "same_kind")
     if out is not None and out.dtype != loop.result:
         check_cast(op.name, loop.result, out.dtype, casting or "same_kind")
+        warn_if_lossy(op.name, loop.result, out.dtype)
     if op is POW:
         inputs = simplify_power(views, &loop)
 
     cdef bint on_host = backend.device is HOST
     cdef bint may_warn = op.divides and on_host and is_integer(loop.result) and may_be_zero(views[1])
     cdef bint watches = op.signals and on_host and not is_integer(loop.result) and errors_matter()
-    if watches and out is not None:
-        replay_in_numpy(op, views, loop)  # now, because the result may overwrite an input
+    if watches and (out is not None or is_half(loop.result)):
+        # The result may overwrite an input, and rounding to half precision raises no flag.
+        replay_in_numpy(op, views, loop)
         watches = False
     if watches or may_warn:
         for view in inputs:

@@ -64,11 +64,20 @@ cdef View reshape(View x, int ndim, const Py_ssize_t* shape, Py_UCS4 order, obje
     return x
 
 
+cdef inline bint fills_its_span_forwards(Layout layout) noexcept:
+    return (
+        layout.low == layout.offset
+        and layout.high - layout.low == layout.size
+        and not layout.may_repeat_elements()
+    )
+
+
 cdef View ravel(View x, Py_UCS4 order, bint always_copy):
     """Contiguous and 1-D; a view if the elements already lie in this order."""
     cdef Layout flat = dense_layout(1, &x.layout.size)
     cdef bint in_order = x.layout.is_f_contiguous if order == "F" else x.layout.is_c_contiguous
-    if always_copy or not (in_order or (order in "AK" and x.layout.is_f_contiguous)):
+    in_order |= order == "A" and x.layout.is_f_contiguous
+    if always_copy or not (in_order or (order == "K" and fills_its_span_forwards(x.layout))):
         x = convert("ravel", x, x.dtype, order)
         x.layout = flat
         return x

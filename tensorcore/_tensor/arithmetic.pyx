@@ -37,24 +37,31 @@ def where(condition, x1, x2, /):
     return convert("where", result, result.dtype, "C") if result.is_scalar else result
 
 
-def promoting_clip(x, /, min=None, max=None, out=None):
-    """x limited to [min, max], in the dtype that all three promote to. Either bound may be None."""
-    cdef View view = as_view("clip", x)
+cdef tuple plan_clip(View view, min, max):
+    """The op that applies these bounds, and its operands."""
     if is_integer(view.dtype):  # a bound beyond the dtype's range limits nothing
         min = None if type(min) is int and compare_to_range(min, view.dtype) < 0 else min
         max = None if type(max) is int and compare_to_range(max, view.dtype) > 0 else max
     if min is None:
-        return call(COPY, (view,), out) if max is None else call(MINIMUM, (view, max), out)
-    return call(MAXIMUM, (view, min), out) if max is None else call(CLIP, (view, min, max), out)
+        return (COPY, (view,)) if max is None else (MINIMUM, (view, max))
+    return (MAXIMUM, (view, min)) if max is None else (CLIP, (view, min, max))
+
+
+def promoting_clip(x, /, min=None, max=None, out=None):
+    """x limited to [min, max], in the dtype that all three promote to. Either bound may be None."""
+    op, operands = plan_clip(as_view("clip", x), min, max)
+    return call(op, operands, out)
 
 
 def clip(x, /, min=None, max=None, out=None):
     """x limited to [min, max]. Either bound may be None; bounds of x's kind keep its dtype."""
     cdef View view = as_view("clip", x)
-    result = promoting_clip(view, min, max, out)
-    if out is None and is_float((<View>result).dtype) == is_float(view.dtype):
-        if is_float(view.dtype) or (is_integer(view.dtype) and is_integer((<View>result).dtype)):
-            return in_dtype("clip", result, view.dtype)
+    op, operands = plan_clip(view, min, max)
+    if out is None and is_float(view.dtype):  # rounding the bounds first changes no result
+        return apply(op, as_operands("clip", operands), None, view.dtype)
+    result = call(op, operands, out)
+    if out is None and is_integer(view.dtype) and is_integer((<View>result).dtype):
+        return in_dtype("clip", result, view.dtype)
     return result
 
 

@@ -3,7 +3,7 @@
 from tensorcore._core.axes cimport parse_length, parse_order, parse_shape
 from tensorcore._core.backend cimport Backend, backend_of, find_backend
 from tensorcore._core.dtypes cimport FLOAT64, NO_DTYPE, DType, check_cast, parse_dtype
-from tensorcore._core.layout cimport Layout, blank_layout, dense_layout
+from tensorcore._core.layout cimport Layout, blank_layout, dense_layout, ordered_layout
 from tensorcore._core.limits cimport MAX_NDIM
 from tensorcore._core.view cimport INLINE, View
 from tensorcore._ops.copying cimport assign, convert_lazily, convert_scalar, initialize, to_backend
@@ -133,16 +133,29 @@ cdef View new_shaped(str name, shape, DType dtype, order, device, bint zeroed):
     return new_tensor(find_backend(device), layout, dtype, zeroed)
 
 
+cdef Layout reshaped_like(str name, Layout model, shape, Py_UCS4 order):
+    """Another shape, with its axes lying in memory as the model's do if there are as many."""
+    cdef Py_ssize_t[MAX_NDIM] lengths
+    cdef int[MAX_NDIM] axes
+    cdef int ndim = parse_shape(name, shape, lengths)
+    if order == "K" and ndim == model.ndim:
+        steps = [-model.strides[axis] for axis in range(ndim)]
+        for position, axis in enumerate(sorted(range(ndim), key=steps.__getitem__)):
+            axes[position] = axis
+        return ordered_layout(ndim, lengths, axes)
+    return dense_layout(ndim, lengths, order == "F" or (order == "A" and not model.is_c_contiguous))
+
+
 cdef View new_like(str name, x, dtype, order, shape, device, bint zeroed):
     cdef View model = as_view(name, x)
     cdef DType code = parse_dtype(dtype, model.dtype)
-    cdef Layout layout = layout_like(model.layout, parse_order(name, order, "K", "CFAK"))
+    cdef Py_UCS4 wanted = parse_order(name, order, "K", "CFAK")
+    cdef Layout layout = layout_like(model.layout, wanted)
     if device is None:
         device = model.storage.device
-    if shape is None:
-        return new_tensor(find_backend(device), layout, code, zeroed)
-    fortran = layout.is_f_contiguous and (not layout.is_c_contiguous or order == "F")
-    return new_shaped(name, shape, code, "F" if fortran else "C", device, zeroed)
+    if shape is not None:
+        layout = reshaped_like(name, layout, shape, wanted)
+    return new_tensor(find_backend(device), layout, code, zeroed)
 
 
 cdef View filled(str name, View x, View value):

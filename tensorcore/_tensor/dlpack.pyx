@@ -1,5 +1,6 @@
 """DLPack 1.x, and its unversioned forerunner, in both directions."""
 
+from cpython.exc cimport PyErr_Fetch, PyErr_Restore
 from cpython.object cimport PyObject
 from cpython.pycapsule cimport (
     PyCapsule_GetPointer,
@@ -98,6 +99,8 @@ cdef void drop_capsule(object capsule) noexcept:
     """Call the deleter, unless a consumer has taken that over by renaming the capsule."""
     cdef Versioned* versioned
     cdef Unversioned* unversioned
+    cdef (PyObject*)[3] pending  # an exception on its way, which the deleter must not meet
+    PyErr_Fetch(&pending[0], &pending[1], &pending[2])
     if PyCapsule_IsValid(capsule, "dltensor_versioned"):
         versioned = <Versioned*>PyCapsule_GetPointer(capsule, "dltensor_versioned")
         if versioned.deleter:
@@ -106,6 +109,7 @@ cdef void drop_capsule(object capsule) noexcept:
         unversioned = <Unversioned*>PyCapsule_GetPointer(capsule, "dltensor")
         if unversioned.deleter:
             unversioned.deleter(unversioned)
+    PyErr_Restore(pending[0], pending[1], pending[2])
 
 
 cdef tuple dlpack_device(View x):
@@ -236,6 +240,8 @@ cdef View consume(str name, object capsule, bint may_copy):
     cdef char* first = <char*>tensor.data + tensor.byte_offset
     if layout.size == 0:
         return new_tensor(backend, dense_layout(layout.ndim, layout.shape), dtype)
+    if mul_overflows(layout.size, itemsize_of(dtype), &nbytes):
+        raise ValueError(f"{name}: DLPack tensor of shape {layout.shape_tuple()} is too large")
     if tensor.data == NULL or mul_overflows(layout.high, itemsize_of(dtype), &nbytes):
         raise ValueError(f"{name}: DLPack tensor with no memory for {layout!r}")
 

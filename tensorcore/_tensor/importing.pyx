@@ -9,6 +9,7 @@ from tensorcore._core.dtypes cimport (
     INT64,
     UINT64,
     WEAK_INT,
+    is_integer,
     match_dtype,
     numpy_dtype_of,
     promote,
@@ -110,6 +111,8 @@ cdef View import_data(str name, object data, DType dtype, bint may_copy):
         array = np.asarray(data, copy=None if may_copy else False)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
+    if is_integer(dtype) and array.dtype.kind in "iu" and isinstance(data, (list, tuple, range)):
+        array = np.asarray(data, numpy_dtype_of(dtype))  # refuses Python integers that do not fit
     view = import_array(name, array, data, may_copy)
     view.owns_data |= isinstance(data, (list, tuple, range))
     return view

@@ -1,17 +1,28 @@
 """Between tensors and nested lists of Python numbers."""
 
+cimport numpy as cnp
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF
 from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
 
 from tensorcore._core.backend cimport find_backend
-from tensorcore._core.dtypes cimport BOOL, FLOAT64, N_DTYPES, NO_DTYPE, itemsize_of, promote
+from tensorcore._core.dtypes cimport (
+    BOOL,
+    FLOAT64,
+    N_DTYPES,
+    NO_DTYPE,
+    itemsize_of,
+    match_dtype,
+    promote,
+)
 from tensorcore._core.layout cimport Layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM
 from tensorcore._core.numbers cimport load_number, python_type_of, store_number
-from tensorcore._core.view cimport INLINE, READ, acquire, address_of
-from tensorcore._ops.copying cimport to_host
+from tensorcore._core.view cimport READ, acquire, address_of, on_host
+from tensorcore._ops.copying cimport read_number, to_host
 from tensorcore._ops.results cimport new_tensor
+
+cnp.import_array()
 
 
 cdef inline bint is_sequence(object data) noexcept:
@@ -20,9 +31,24 @@ cdef inline bint is_sequence(object data) noexcept:
 
 cdef inline DType type_of_leaf(object leaf) noexcept:
     cdef DType dtype = python_type_of(leaf)
-    if dtype == NO_DTYPE and isinstance(leaf, View) and (<View>leaf).storage is INLINE:
+    if dtype != NO_DTYPE:
+        return dtype
+    if isinstance(leaf, View) and (<View>leaf).layout.ndim == 0 and on_host(<View>leaf):
         return (<View>leaf).dtype
-    return dtype
+    if isinstance(leaf, cnp.number):
+        return match_dtype(cnp.PyArray_DescrFromScalar(leaf))
+    return NO_DTYPE
+
+
+cdef object number_in(object leaf):
+    cdef double[2] value
+    cdef DType dtype = type_of_leaf(leaf)
+    if dtype == NO_DTYPE:
+        raise RuntimeError("a list changed while it was being read")
+    if isinstance(leaf, View):
+        return read_number(<View>leaf)
+    cnp.PyArray_ScalarAsCtype(leaf, value)
+    return load_number(<char*>value, dtype)
 
 
 cdef bint survey(object data, int ndim, const Py_ssize_t* shape, unsigned int* types) noexcept:
@@ -56,8 +82,8 @@ cdef char* fill(
             continue
         if dtype == FLOAT64 and type(item) is float:
             (<double*>element)[0] = item
-        elif isinstance(item, View) and (<View>item).storage is INLINE:
-            store_number(name, element, dtype, load_number(address_of(item), (<View>item).dtype))
+        elif python_type_of(item) == NO_DTYPE:
+            store_number(name, element, dtype, number_in(item))
         else:
             store_number(name, element, dtype, item)
         element += itemsize_of(dtype)
@@ -75,7 +101,7 @@ cdef DType common_dtype(unsigned int types) except -1:
 
 
 cdef View from_nested(str name, object data, DType dtype):
-    """A new host tensor; or None unless `data` is a full grid of Python numbers and Scalars."""
+    """A new host tensor; or None unless `data` is a full grid of single numbers."""
     cdef Py_ssize_t[MAX_NDIM] shape
     cdef int ndim = 0
     cdef unsigned int types = 0

@@ -2,14 +2,17 @@
 
 from libc.math cimport NAN
 
-from tensorcore._core.axes cimport AxisSet, parse_axis, parse_axis_set
+from tensorcore._core.axes cimport AxisSet, parse_axis_set, parse_length
 from tensorcore._core.dtypes cimport (
     BOOL,
     FLOAT64,
     NO_DTYPE,
+    UINT64,
+    DType,
     check_cast,
     is_complex,
     parse_dtype,
+    promote,
 )
 from tensorcore._core.ops cimport Op, find_op
 from tensorcore._core.program cimport (
@@ -55,6 +58,14 @@ cdef inline AxisSet axes_of(str name, object axis, View x) except? 0xfffffffffff
     return parse_axis_set(name, axis, x.layout.ndim)
 
 
+cdef inline DType working_dtype(str name, ReductionKind kind, View x, dtype, out) except -1:
+    """As in NumPy, a wider `out` widens the arithmetic too."""
+    if dtype is not None or out is None or kind not in (SUM, PRODUCT, MEAN, VARIANCE, DEVIATION):
+        return parse_dtype(dtype, NO_DTYPE)
+    cdef DType given = as_view(name, out).dtype
+    return promote(default_result_dtype(kind, x.dtype), given) if given > UINT64 else NO_DTYPE
+
+
 cdef View mask_for(str name, View x, object where):
     cdef View mask = as_view_beside(name, where, x, BOOL)
     check_cast(name, mask.dtype, BOOL, "safe")
@@ -85,7 +96,7 @@ cdef View fold_with_options(str name, Request request, View x, initial, where):
 cdef object fold(str name, ReductionKind kind, data, axis, dtype, out, keepdims, initial, where):
     cdef View x = as_view(name, data)
     cdef Request request = Request(kind, axes_of(name, axis, x), keepdims, NO_DTYPE, 0)
-    request.dtype = parse_dtype(dtype, NO_DTYPE)
+    request.dtype = working_dtype(name, kind, x, dtype, out)
     if initial is None and where is True:
         return deliver(name, reduce(name, request, x), out, "unsafe")
     return deliver(name, fold_with_options(name, request, x, initial, where), out, "unsafe")
@@ -123,8 +134,8 @@ def all(x, /, axis=None, out=None, keepdims=False, *, where=True):
 
 cdef object locate(str name, ReductionKind kind, data, axis, out, keepdims):
     cdef View x = as_view(name, data)
-    if type(axis) is tuple:
-        parse_axis(name, axis, x.layout.ndim)  # refuses it
+    if axis is not None and type(axis) is not int:
+        axis = parse_length(name, axis)  # one axis only
     cdef Request request = Request(kind, axes_of(name, axis, x), keepdims, NO_DTYPE, 0)
     return deliver(name, reduce(name, request, x), out, "same_kind")
 
@@ -153,7 +164,7 @@ def mean(x, /, axis=None, dtype=None, out=None, keepdims=False, *, where=True):
     """The mean over the given axes; by default, over all."""
     cdef View view = as_view("mean", x)
     cdef Request request = Request(MEAN, axes_of("mean", axis, view), keepdims, NO_DTYPE, 0)
-    request.dtype = parse_dtype(dtype, NO_DTYPE)
+    request.dtype = working_dtype("mean", MEAN, view, dtype, out)
     request.divisor = reduced_count(view.layout, request.axes)
     if where is True:
         return deliver("mean", reduce("mean", request, view), out, "unsafe")
@@ -190,7 +201,9 @@ cdef object spread(
         raise ValueError(f"{name}: give ddof ({ddof}) or correction ({correction}), not both")
     cdef double removed = ddof if correction is None else correction
     cdef Request request = Request(kind, axes_of(name, axis, x), keepdims, NO_DTYPE, 0)
-    request.dtype = parse_dtype(dtype, default_result_dtype(kind, x.dtype))
+    request.dtype = working_dtype(name, kind, x, dtype, out)
+    if request.dtype == NO_DTYPE:
+        request.dtype = default_result_dtype(kind, x.dtype)
     request.divisor = reduced_count(x.layout, request.axes) - removed
     if request.divisor <= 0:
         request.divisor = no_freedom

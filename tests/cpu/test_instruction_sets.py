@@ -17,7 +17,16 @@ OPERATIONS = Path(__file__).parents[1] / "ops"
 def test_operations_on(name):
     if importlib.util.find_spec(f"tensorcore._cpu.kernels.elementwise_{name}") is None:
         pytest.skip(f"built without {name}")
-    command = [sys.executable, "-m", "pytest", OPERATIONS, "-m", "not cuda", "-p", "no:cacheprovider"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        OPERATIONS,
+        "-m",
+        "not cuda",
+        "-p",
+        "no:cacheprovider",
+    ]
     environment = os.environ | {"TENSORCORE_ISA": name}
     process = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert process.returncode == 0, process.stdout + process.stderr

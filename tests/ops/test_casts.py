@@ -47,7 +47,9 @@ def awkward_values(rng, dtype):
         return np.append(values, np.array([0, 1, info.min, info.max], dtype))
     if dtype == BOOL:
         return values
-    edges = [2.0**bits + step for bits in (7, 8, 15, 16, 31, 32, 63, 64) for step in (-1, -0.5, 0, 1)]
+    edges = [
+        2.0**bits + step for bits in (7, 8, 15, 16, 31, 32, 63, 64) for step in (-1, -0.5, 0, 1)
+    ]
     edges += [0.0, 0.5, 0.99, 1e-7, 1e-40, 65504, 65519.9, 65520, 1e30, 1e300, math.inf, math.nan]
     with np.errstate(all="ignore"):
         values = np.concatenate([values, np.array([*edges, *[-x for x in edges]]).astype(dtype)])

@@ -188,7 +188,9 @@ def test_unary_operators_and_divmod(device):
     x = to_tensor(values, device=device)
     for function in (operator.neg, operator.pos, operator.abs, operator.invert):
         assert_equal(function(x), function(values))
-    for ours, theirs in zip(divmod(x, 4) + divmod(9, x | 1), divmod(values, 4) + divmod(9, values | 1), strict=True):
+    for ours, theirs in zip(
+        divmod(x, 4) + divmod(9, x | 1), divmod(values, 4) + divmod(9, values | 1), strict=True
+    ):
         assert_equal(ours, theirs)
 
 

@@ -65,6 +65,7 @@ def check(name, x, values, **options):
     dtype = theirs(stand_in).dtype
     dtype = values.dtype if dtype == np.float16 else dtype
     if values.dtype in FLOATS + COMPLEXES or dtype.kind == "f":
+        values = values.astype(float) if values.dtype.kind in "iu" else values  # as NumPy rounds
         values = values.astype(np.clongdouble if values.dtype in COMPLEXES else np.longdouble)
     try:
         exact = np.asarray(theirs(values, **options))
@@ -168,7 +169,8 @@ def test_narrow_integers_do_not_overflow_on_the_way():
 
 
 @pytest.mark.parametrize(
-    ("dtype", "scale"), [("float32", 1e30), ("float32", 1e-30), ("float64", 1e200), ("float64", 1e-200)]
+    ("dtype", "scale"),
+    [("float32", 1e30), ("float32", 1e-30), ("float64", 1e200), ("float64", 1e-200)],
 )
 def test_norms_at_the_ends_of_the_range(dtype, scale, device):
     pair = (np.array([3, 4]) * scale).astype(dtype)
@@ -246,7 +248,9 @@ def test_empty_input(device):
 @pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 @pytest.mark.parametrize("name", ["sum", "prod", "mean"])
 def test_dtype(name, device):
-    for source, dtype in itertools.product(NUMPY_DTYPES[:: 1 if device == "cpu" else 5], NUMPY_DTYPES):
+    for source, dtype in itertools.product(
+        NUMPY_DTYPES[:: 1 if device == "cpu" else 5], NUMPY_DTYPES
+    ):
         values = np.array([[1.5, 2, 3.5], [4, 0, 6]]).astype(source)
         result = getattr(tc, name)(to_tensor(values, device=device), 1, dtype)
         assert_close(result, getattr(np, name)(values, 1, dtype))
@@ -269,6 +273,13 @@ def test_where_initial_and_out(name, device, rng):
         assert_close(out, expected, ulps=8)
 
 
+@pytest.mark.parametrize("name", ["sum", "prod", "mean", "var"])
+def test_a_wider_out_widens_the_arithmetic(name, device):
+    values = np.array([60000, 40000, 1], np.float16)
+    result = getattr(tc, name)(to_tensor(values, device=device), out=tc.zeros((), device=device))
+    assert_close(result, getattr(np, name)(values.astype(float)))
+
+
 def test_degrees_of_freedom(device):
     values = np.array([1.0, 2, 4])
     x = to_tensor(values, device=device)
@@ -283,7 +294,11 @@ def test_degrees_of_freedom(device):
 @each_reduction
 def test_bad_axes(name):
     function, x = function_of(tc, name), tc.ones((2, 3))
-    for axis, error in [(2, np.exceptions.AxisError), (-3, np.exceptions.AxisError), (1.0, TypeError)]:
+    for axis, error in [
+        (2, np.exceptions.AxisError),
+        (-3, np.exceptions.AxisError),
+        (1.0, TypeError),
+    ]:
         with pytest.raises(error, match=name):
             function(x, axis=axis)
     for axis in ((0, -2), [0, 0]):

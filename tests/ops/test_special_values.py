@@ -49,6 +49,8 @@ def test_special_floats(op, device):
             assert_equal(result, expected)
         else:
             assert_close(result, expected)
+        if op.name == "nextafter":  # between zeros the standard gives x2; NumPy's float16 does not
+            expected = np.where(arrays[0] == arrays[1], arrays[1], expected)
         if expected.dtype == dtype and op.name not in ("maximum", "minimum", "fmax", "fmin"):
             zeros = (expected == 0) & (to_numpy(result) == 0)
             assert_equal(tc.signbit(to_numpy(result)[zeros]), np.signbit(expected[zeros]))
@@ -72,6 +74,8 @@ def test_special_complex_numbers(op):
             numbers = numbers[~np.isnan(numbers)]
         arrays = grid(numbers, op.arity)
         result, expected = getattr(tc, op.name)(*arrays), expected_of(op, *arrays)
+        if op.name == "reciprocal":  # the standard defines it by division
+            expected = expected_of(OP_NAMED["divide"], 1, *arrays)
         assert_close(result.real, expected.real)
         assert_close(result.imag, expected.imag)
 
@@ -102,7 +106,9 @@ def spread_out(rng, dtype, count=3000):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("op", [op for op in FLOAT_OPS if op.libm or op.name == "hypot"], ids=name_of)
+@pytest.mark.parametrize(
+    "op", [op for op in FLOAT_OPS if op.libm or op.name == "hypot"], ids=name_of
+)
 def test_functions_are_within_four_ulp(op, dtype, device, rng):
     arrays = [spread_out(rng, dtype, 3000 if device == "cpu" else 100) for _ in range(op.arity)]
     arrays[0] = rng.permutation(arrays[0])
@@ -120,7 +126,9 @@ def test_functions_are_within_four_ulp(op, dtype, device, rng):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
-@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "divide", "sqrt", "fmod", "remainder"])
+@pytest.mark.parametrize(
+    "name", ["add", "subtract", "multiply", "divide", "sqrt", "fmod", "remainder"]
+)
 def test_arithmetic_is_correctly_rounded(name, dtype, device, rng):
     op = OP_NAMED[name]
     count = 3000 if device == "cpu" else 100

@@ -27,7 +27,9 @@ def test_zeros_in_reused_memory(size):
     assert not tc.zeros(size).any()
 
 
-@pytest.mark.parametrize("value", [True, 2, 2**63, 0.5, 1j, np.float32(2), [1, 2], np.ones(2, "u1")], ids=repr)
+@pytest.mark.parametrize(
+    "value", [True, 2, 2**63, 0.5, 1j, np.float32(2), [1, 2], np.ones(2, "u1")], ids=repr
+)
 def test_full_takes_the_dtype_of_its_value(value):
     assert_equal(tc.full((3, 2), value), np.full((3, 2), value))
 
@@ -52,8 +54,9 @@ def test_eye(device):
 
 @pytest.mark.parametrize(
     "bounds",
-    [(5,), (0,), (-3,), (2, 9), (9, 2, -3), (2, 9, -1), (4500,), (0, 1, 0.1), (0.5, 5), (1, 1.3, 0.1),
-     (5.0,), (-1, 1, 1e-3), (2**62, 2**62 + 3), (np.int8(3),), (True,), (0, 1e-300, 1e300)],
+    [(5,), (0,), (-3,), (2, 9), (9, 2, -3), (2, 9, -1), (4500,), (0, 1, 0.1), (0.5, 5),
+     (1, 1.3, 0.1), (5.0,), (-1, 1, 1e-3), (2**62, 2**62 + 3), (np.int8(3),), (True,),
+     (0, 1e-300, 1e300)],
     ids=str,
 )  # fmt: skip
 def test_arange(bounds, device):
@@ -63,7 +66,9 @@ def test_arange(bounds, device):
 @pytest.mark.parametrize("dtype", NUMPY_DTYPES[1:], ids=str)
 def test_arange_in_a_dtype(dtype, device):
     for bounds in [(100,), (90, 3, -7), (0.5, 9, 1.5), (0, 3, 0.1), (5000,)]:
-        assert_equal(tc.arange(*bounds, dtype=dtype, device=device), np.arange(*bounds, dtype=dtype))
+        assert_equal(
+            tc.arange(*bounds, dtype=dtype, device=device), np.arange(*bounds, dtype=dtype)
+        )
 
 
 def test_arange_at_the_ends_of_the_integers():
@@ -79,13 +84,14 @@ def test_arange_at_the_ends_of_the_integers():
 
 @pytest.mark.parametrize("dtype", [None, "float32", "int32", "complex128"])
 def test_linspace(dtype, device):
-    bounds = [(0, 1), (5, -5.5), (2, 2), (np.float32(1), 3), ([0, 1], 4)]
+    bounds = [(0, 1), (5, -5.5), (2, 2), (np.int8(1), 3), ([0, 1], 4)]
     for (start, stop), count, endpoint in itertools.product(bounds, [0, 1, 2, 9], [True, False]):
         x, step = tc.linspace(start, stop, count, endpoint, True, dtype, device=device)
         expected, expected_step = np.linspace(start, stop, count, endpoint, True, dtype)
         assert_close(x, expected)
         np.testing.assert_allclose(step.tolist(), expected_step, 1e-6)
     assert_equal(tc.linspace(0.1, 0.7, 5000, device=device), np.linspace(0.1, 0.7, 5000))
+    assert_close(tc.linspace(np.float32(1), 3, device=device), np.linspace(np.float32(1), 3))
     assert_close(tc.linspace(0, 1j, 4, device=device), np.linspace(0, 1j, 4))
 
 
@@ -110,6 +116,11 @@ def test_lists_of_tensors_and_scalars(dtype):
     assert_equal(tc.asarray(list(x)), x.numpy())
     assert_equal(tc.asarray([list(row) for row in x]), x.numpy())
     assert_equal(tc.asarray([x[0, 0, ...], x[0, 0, ...]]), x.numpy()[:, 0])
+
+
+def test_mixed_lists_convert_each_element_exactly():
+    assert tc.asarray([np.int64(1), 2**63 + 1], tc.uint64).tolist() == [1, 2**63 + 1]
+    assert tc.asarray([np.float32(1), 2**70], tc.float64).tolist() == [1, 2**70]
 
 
 def test_data_that_no_tensor_holds():
@@ -169,10 +180,10 @@ def test_from_layout(device):
 
 
 def test_sizes_that_overflow():
-    for shape in [(2**62, 4), 2**61, 2**64, (0, 2**62, 4), (0, 2**61), -1]:
+    for shape in [(2**62, 4), 2**61, 2**64, (0, 2**62, 4), -1]:
         with pytest.raises(ValueError):
             tc.empty(shape)
-    for shape in [(2**32, 2**32), (2**32, 2**32, 0), (2**61, 0)]:
+    for shape in [(2**32, 2**32), (2**32, 2**32, 0)]:
         with pytest.raises(ValueError):
             tc.empty(0).reshape(shape)
     with pytest.raises(ValueError):

@@ -13,9 +13,9 @@ from support import DTYPES, LAYOUTS, assert_equal, random_array, to_tensor
 
 READ_ONLY, COPIED = 1, 2
 Deleter = ctypes.CFUNCTYPE(None, ctypes.c_void_p)  # ctypes calls it without the GIL
-new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
-    ("PyCapsule_New", ctypes.pythonapi)
-)
+new_capsule = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
+)(("PyCapsule_New", ctypes.pythonapi))
 get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -133,7 +133,9 @@ def test_partners_older_than_version_1():
             return x.__dlpack__()
 
     x, constant = tc.arange(4), tc.asarray(b"abcd")
-    assert tc.from_dlpack(Old()).data_ptr == torch.from_dlpack(x.__dlpack__()).data_ptr() == x.data_ptr
+    assert (
+        tc.from_dlpack(Old()).data_ptr == torch.from_dlpack(x.__dlpack__()).data_ptr() == x.data_ptr
+    )
     torch.from_dlpack(constant.__dlpack__()).zero_()
     assert constant.tobytes() == b"abcd"
     with pytest.raises(BufferError):
@@ -154,7 +156,9 @@ def test_hand_made_structs_are_read_and_freed_once(fields, expected):
     producer = Producer(**fields)
     view = tc.from_dlpack(producer)[...]
     assert view.tolist() == expected
-    assert len(producer.deletions) == (view.data_ptr != producer.memory.ctypes.data + producer.managed.byte_offset)
+    assert len(producer.deletions) == (
+        view.data_ptr != producer.memory.ctypes.data + producer.managed.byte_offset
+    )
     del view
     assert producer.deletions == [ctypes.addressof(producer.managed)]
 

@@ -7,7 +7,9 @@ import tensorcore as tc
 from support import NUMPY_DTYPES, random_array, to_tensor
 
 
-@pytest.mark.parametrize("shape", [(), (0,), (2, 0), (4,), (2, 3, 2), (1500,), (7, 200), (11, 2, 60)])
+@pytest.mark.parametrize(
+    "shape", [(), (0,), (2, 0), (4,), (2, 3, 2), (1500,), (7, 200), (11, 2, 60)]
+)
 def test_str_is_numpys(shape, device, rng):
     for dtype in NUMPY_DTYPES if device == "cpu" else ["float32"]:
         values = random_array(rng, shape, dtype)
@@ -15,7 +17,8 @@ def test_str_is_numpys(shape, device, rng):
 
 
 @pytest.mark.parametrize(
-    "options", [{"precision": 2}, {"threshold": 5, "edgeitems": 1}, {"threshold": 5, "edgeitems": 4}]
+    "options",
+    [{"precision": 2}, {"threshold": 5, "edgeitems": 1}, {"threshold": 5, "edgeitems": 4}],
 )
 def test_print_options(options, rng):
     values = rng.normal(size=(9, 10))

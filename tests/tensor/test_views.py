@@ -83,7 +83,7 @@ def test_reading_and_assigning(device, rng):
 
 def test_assignment_converts_and_checks():
     x = tc.zeros((2, 3), tc.uint8)
-    x[0] = [[[1.9, -4, 1e9]]]
+    x[0] = [[[1.9, -4.0, 1e9]]]
     x[1, 0], x[1, 1], x[1, 2] = 2.9, np.float32(7), tc.asarray(300).sum()
     assert x.tolist() == [[1, 0, 255], [2, 7, 44]]
     cases = [(300, OverflowError), (1j, TypeError), (None, TypeError), ([1, 2], ValueError)]
