@@ -11,7 +11,7 @@ from math import e, inf, nan, pi
 import numpy as _np
 
 import tensorcore._cpu.backend as _cpu_backend  # registers itself
-from tensorcore import _dask, _inspection, linalg, random
+from tensorcore import _dask, _elements, _inspection, _pickling, linalg, random
 from tensorcore._config import __version__, get_include, show_config
 from tensorcore._core.backend import register_device_type as _register_device_type
 from tensorcore._core.device import Device
@@ -19,10 +19,13 @@ from tensorcore._core.dtypes import as_dtype as _as_dtype
 from tensorcore._core.errors import DeviceError, ReadOnlyError
 from tensorcore._core.layout import Layout
 from tensorcore._core.storage import Storage
+from tensorcore._cpu.allocators import use_allocator
+from tensorcore._cpu.arena import Arena
 from tensorcore._cpu.threads import get_num_threads, set_num_threads
 from tensorcore._fusion import fuse, fused_passes
 from tensorcore._dtype_functions import can_cast, finfo, iinfo, isdtype, result_type
 from tensorcore._grids import broadcast_arrays, broadcast_shapes, diag, meshgrid, trace, tril, triu
+from tensorcore._memory import empty_cache, memory_stats
 from tensorcore._numpy import methods as _methods
 from tensorcore._padding import pad
 from tensorcore._tensor import dispatch as _dispatch
@@ -55,6 +58,7 @@ from tensorcore._tensor.creation import (
     zeros,
     zeros_like,
 )
+from tensorcore._tensor.dynamic import DynamicTensor
 from tensorcore._tensor.elementwise import *  # noqa: F403
 from tensorcore._tensor.joining import (
     append,
@@ -96,6 +100,7 @@ from tensorcore._tensor.products import (
     vecdot,
     vecmat,
 )
+from tensorcore._tensor.read_only import as_read_only_tensor, read_only_tensor
 from tensorcore._tensor.scalar import Scalar
 from tensorcore._tensor.shifting import diff, roll, sliding_window_view, tile
 from tensorcore._tensor.spacing import arange, linspace

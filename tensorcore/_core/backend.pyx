@@ -8,6 +8,15 @@ cdef dict openers = {}
 cdef dict backends = {}
 
 
+class FinishedEvent:
+    """Stands for work that was done before its call returned."""
+
+    done = True
+
+    def wait(self):
+        pass
+
+
 cdef class Backend:
     """Executes planned work on one device. A verb that a device lacks raises DeviceError."""
 
@@ -107,6 +116,10 @@ cdef class Backend:
 
     def lacks(self, verb):
         return DeviceError(f"{verb} is not available on {self.device}; use to_device('cpu') first")
+
+    def record_event(self):
+        """An event with `done` and `wait()` for all the work that this thread has asked for."""
+        return FinishedEvent()
 
     def memory_stats(self):
         """The bytes `in_use` by tensors and `cached` for reuse."""

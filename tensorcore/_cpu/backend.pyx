@@ -8,6 +8,7 @@ from tensorcore._core.draw cimport Draw
 from tensorcore._core.program cimport Program, Reduction
 from tensorcore._core.storage cimport Storage
 from tensorcore._core.view cimport View
+from tensorcore._cpu.allocators cimport from_allocator
 from tensorcore._cpu.drawing cimport run_random
 from tensorcore._cpu.mapping cimport run_map
 from tensorcore._cpu.matmul.run cimport run_matmul
@@ -27,12 +28,15 @@ cdef class CpuBackend(Backend):
         self.runs_long_programs = True
 
     cdef Storage allocate(self, Py_ssize_t nbytes):  # no-cython-lint (not the imported one)
-        return allocate(nbytes)
+        cdef Storage storage = from_allocator(nbytes)
+        return allocate(nbytes) if storage is None else storage
 
     cdef Storage allocate_zeroed(self, Py_ssize_t nbytes):
-        if nbytes >= LAZY_ZERO_BYTES:
-            return allocate_fresh_pages(nbytes)
-        cdef Storage storage = allocate(nbytes)
+        cdef Storage storage = from_allocator(nbytes)
+        if storage is None:
+            if nbytes >= LAZY_ZERO_BYTES:
+                return allocate_fresh_pages(nbytes)
+            storage = allocate(nbytes)
         run_parallel(clear_bytes, storage.data, nbytes, threads_for(nbytes / 3.0), nbytes / 3.0)
         return storage
 

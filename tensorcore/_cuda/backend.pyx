@@ -92,6 +92,9 @@ cdef class CudaBackend(Backend):
     cdef int random(self, View out, const Draw* draw) except -1:
         return run_draw(self.context.current_queue(), out, draw)
 
+    def record_event(self):
+        return mark(self.context.current_queue())
+
     def memory_stats(self):
         return memory.memory_stats(self.context)
 

@@ -14,6 +14,7 @@ from tensorcore._core.view cimport READ, WRITE, acquire, address_of
 from tensorcore._ops.results cimport layout_like, new_tensor
 
 from tensorcore._core.errors import DeviceError
+from tensorcore._cpu.allocators import use_allocator
 
 
 cdef Backend common_backend(str name, tuple views, View out=None):
@@ -148,7 +149,8 @@ cdef int write_into(str name, const Loop* loop, View out, tuple inputs) except -
         view = <View>inputs[position]
         if view is out or may_share_memory(out, view):
             if view is not out and not coincides(out, view):
-                copy = new_tensor(backend, layout_like(view.layout, "K"), view.dtype)
+                with use_allocator(None):
+                    copy = new_tensor(backend, layout_like(view.layout, "K"), view.dtype)
                 fill_new(name, COPY_LOOPS[view.dtype], copy, (view,))
                 inputs = inputs[:position] + (copy,) + inputs[position + 1:]
             elif loop == COPY_LOOPS[out.dtype] and view.dtype == out.dtype:

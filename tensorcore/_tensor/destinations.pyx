@@ -8,7 +8,7 @@ from tensorcore._core.ndarrays cimport view_of_ndarray
 from tensorcore._core.view cimport WRITE, acquire
 from tensorcore._ops.copying cimport assign
 from tensorcore._ops.launch cimport common_backend
-from tensorcore._tensor.importing cimport snapshot
+from tensorcore._tensor.importing cimport stable
 
 import numpy as np
 
@@ -42,17 +42,21 @@ cdef View direct_target(str name, object out):
     return view
 
 
+cdef object deliver_to_dynamic(str name, View result, object out, str casting):
+    check_cast(name, result.dtype, (<View>out).dtype, casting)
+    common_backend(name, (result,), <View>out)
+    out._overwrite(result.layout.shape_tuple(), lambda target: assign(name, target, result))
+    return out
+
+
 cdef object deliver(str name, View result, object out, str casting):
     """Copy a finished result into `out`, unless that is None, and return the one that has it."""
     if out is None:
         return result
     cdef View target = direct_target(name, out)
+    if target is None and isinstance(out, View):
+        return deliver_to_dynamic(name, result, out, casting)
     shape = result.layout.shape_tuple()
-    if target is None and isinstance(out, View):  # a dynamic tensor takes the result's shape
-        check_cast(name, result.dtype, (<View>out).dtype, casting)
-        common_backend(name, (result,), <View>out)
-        out.resize(shape)
-        target = snapshot(<View>out)
     array = as_array(name, out) if target is None else None
     given_shape = array.shape if target is None else target.layout.shape_tuple()
     if given_shape != shape:
@@ -70,4 +74,4 @@ cdef object deliver(str name, View result, object out, str casting):
 
 def deliver_result(str name not None, View result not None, out):
     """deliver() for Python, under the rule "same_kind"."""
-    return deliver(name, snapshot(result) if result.is_dynamic else result, out, "same_kind")
+    return deliver(name, stable(result), out, "same_kind")

@@ -10,6 +10,7 @@ from tensorcore._ops.copying cimport convert
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.launch cimport common_backend
+from tensorcore._ops.results cimport broadcast_layout
 from tensorcore._ops.views cimport broadcast
 from tensorcore._tensor.destinations cimport deliver, direct_target
 from tensorcore._tensor.importing cimport as_operands, as_view
@@ -23,16 +24,29 @@ from tensorcore._core import op_table
 cdef Op WHERE = find_op("where"), POW = find_op("pow")
 
 
+cdef tuple result_shape(str name, tuple operands):
+    views = tuple([operand for operand in operands if isinstance(operand, View)])
+    return broadcast_layout(name, views).shape_tuple()
+
+
+cdef object compute_into_dynamic(Op op, tuple operands, object out, DType dtype, str casting):
+    out._overwrite(
+        result_shape(op.name, operands), lambda target: apply(op, operands, target, dtype, casting)
+    )
+    return out
+
+
 cdef object compute(Op op, tuple operands, object out, DType dtype, str casting):
     cdef View target = None if out is None else direct_target(op.name, out)
-    cdef View result = apply(op, as_operands(op.name, operands), target, dtype, casting)
+    operands = as_operands(op.name, operands)
+    if target is None and isinstance(out, View):
+        return compute_into_dynamic(op, operands, out, dtype, casting)
+    cdef View result = apply(op, operands, target, dtype, casting)
     if out is None:
         return result
     if target is not None:
         return out
-    if not isinstance(out, View):
-        result = broadcast(op.name, result, np.shape(out))
-    return deliver(op.name, result, out, casting or "same_kind")
+    return deliver(op.name, broadcast(op.name, result, np.shape(out)), out, casting or "same_kind")
 
 
 cdef object call(Op op, tuple operands, object out):
@@ -67,6 +81,9 @@ cdef object compute_where(
     if result.dtype != old.dtype:
         check_cast(op.name, result.dtype, old.dtype, casting or "same_kind")
         result = convert(op.name, result, old.dtype, "K")
+    if isinstance(out, View) and (<View>out).is_dynamic:
+        out.resize(result_shape(op.name, (mask, result)))
+        old = as_view(op.name, out)
     return call(WHERE, (mask, result, old), out)
 
 
