@@ -2,10 +2,11 @@
 
 from tensorcore._core.dtypes cimport itemsize_of
 from tensorcore._core.iteration cimport Cursor, Space, advance, seek, simplify, size_of
-from tensorcore._core.limits cimport MAX_ARITY, MAX_OPERANDS, ceil_div, magnitude, round_up
-from tensorcore._core.ops cimport COPY_LOOPS, Loop
+from tensorcore._core.limits cimport MAX_OPERANDS, ceil_div, magnitude, round_up
+from tensorcore._core.ops cimport COPY_LOOPS
 from tensorcore._core.program cimport Operand
 from tensorcore._core.storage cimport Storage
+from tensorcore._cpu.at_once cimport run_at_once
 from tensorcore._cpu.blocks cimport (
     IN_MEMORY,
     IN_TILE,
@@ -17,7 +18,6 @@ from tensorcore._cpu.blocks cimport (
     begin_work,
     choose_axes,
     compute_tile,
-    elementwise,
     is_contiguous_in_strips,
     keep_whole_tile,
     locate_tile,
@@ -28,9 +28,9 @@ from tensorcore._cpu.blocks cimport (
     tiles,
     work_per_element,
 )
-from tensorcore._cpu.kernels.tables cimport ALL_VECTORS, FIRST_IS_SCALAR, Tile
+from tensorcore._cpu.kernels.tables cimport Tile
 from tensorcore._cpu.memory cimport allocate
-from tensorcore._cpu.threads cimport SMALL_WORK, run_parallel, threads_for
+from tensorcore._cpu.threads cimport run_parallel, threads_for
 
 from tensorcore._cpu import machine
 
@@ -54,43 +54,6 @@ cdef struct Job:
     int[MAX_OPERANDS] output_slots
     Space space
     Plan plan
-
-
-cdef inline bint run_at_once(Program* program) noexcept:
-    """Call the loop directly if the job is small and needs no packing or conversion."""
-    if program.space.ndim != 1 or program.n_steps != 1 or program.n_outputs != 1:
-        return False
-    cdef const Loop* loop = program.steps[0].loop
-    cdef Py_ssize_t n = program.space.shape[0], stride
-    cdef (char*)[MAX_ARITY + 1] args
-    cdef int variant = ALL_VECTORS, operand
-    if (
-        n * loop.cost * itemsize_of(loop.inputs[loop.arity - 1]) >= SMALL_WORK
-        or loop.widened != loop
-        or program.operands[0].dtype != loop.result
-        or (program.space.strides[0][0] != 1 and n > 1)
-    ):
-        return False
-    cdef bint is_cast = loop == COPY_LOOPS[loop.result]
-    for position in range(loop.arity):
-        operand = program.steps[0].args[position]
-        args[position] = program.operands[operand].data
-        stride = program.space.strides[operand][0]
-        if program.operands[operand].dtype != loop.inputs[position] and not is_cast:
-            return False
-        if stride != 1 and n > 1:
-            if stride != 0 or variant != ALL_VECTORS or loop.arity != 2:
-                return False
-            variant = FIRST_IS_SCALAR + position
-    args[loop.arity] = program.operands[0].data
-    if is_cast:
-        elementwise.casts[program.operands[1].dtype][loop.result](args, n, NULL)
-        return True
-    kernel = &elementwise.loops[loop.number]
-    if kernel.variants[variant] == NULL:
-        return False
-    kernel.variants[variant](args, n, kernel.context)
-    return True
 
 
 cdef int crossing_axis(const Space* space) noexcept:

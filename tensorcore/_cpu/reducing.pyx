@@ -48,6 +48,7 @@ cdef enum:
     SHORT_KEPT_AXIS = 8  # shorter axes do not fill a vector, so the leaf is packed the other way
     SHORT_REDUCED_AXIS = 16
     SMALL_LEAF = 64
+    SMALLEST_PLANNED = 1024  # elements
     PACKED_LEAF_BYTES = 16384
     ITEMS_PER_THREAD = 8
     UNDECIDED = -1
@@ -282,6 +283,33 @@ cdef int deciding_byte(const Program* program, const Reduction* reduction, int n
     return UNDECIDED
 
 
+cdef bint reduce_one_leaf(Job* job, const Program* program, const Reduction* reduction) noexcept:
+    """The short way for a small contiguous matrix or vector, which needs no plan."""
+    cdef double[SMALL_LEAF][4] states
+    cdef const Space* space = &program.space
+    cdef int last = space.ndim - 1
+    if program.n_steps or program.operands[1].dtype != reduction.dtype or last > 1:
+        return False
+    cdef int n_reduced = (space.strides[0][last] == 0) + (last and space.strides[0][0] == 0)
+    if space.strides[1][last] != 1 or n_reduced != 1:
+        return False
+    cdef Leaf leaf
+    leaf.data, leaf.columns = program.operands[1].data, space.shape[last]
+    leaf.rows, leaf.pitch = space.shape[0] if last else 1, space.strides[1][0]
+    job.along = space.strides[0][last] == 0
+    cdef Py_ssize_t n = leaf.rows if job.along else leaf.columns
+    if n > SMALL_LEAF or leaf.rows > LEAF_ROWS or leaf.rows * leaf.columns > SMALLEST_PLANNED:
+        return False
+    if job.index_operand != NO_OPERAND:
+        leaf.first_index = 0
+        leaf.index_step = space.strides[job.index_operand][last if job.along else 0]
+    (job.kernel.along if job.along else job.kernel.across)(<char*>states, &leaf)
+    job.plan.program = program
+    job.plan.row_strides[0], job.plan.column_strides[0] = space.strides[0][0], space.strides[0][last]
+    store_results(job, program.operands[0].data, <char*>states, n)
+    return True
+
+
 cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
     cdef Job job
     cdef Plan* plan = &job.plan
@@ -292,7 +320,10 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
     if reduction.kind == ARGMIN or reduction.kind == ARGMAX:
         job.index_operand = 1 + program.n_inputs
 
-    simplify(&program.space)
+    if program.space.ndim != 1 or program.space.shape[0] == 1:
+        simplify(&program.space)
+    if reduce_one_leaf(&job, program, reduction):
+        return 0
     cdef double work = size_of(&program.space) * (
         work_per_element(program) + itemsize_of(reduction.dtype) * job.kernel.state_size / 24.0
     )

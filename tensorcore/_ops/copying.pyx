@@ -25,6 +25,9 @@ import warnings
 
 from numpy.exceptions import ComplexWarning
 
+cdef enum:
+    SMALL_COPY = 32768  # bytes
+
 
 cdef int warn_if_lossy(str name, DType source, DType target) except -1:
     if is_complex(source) and not is_complex(target) and target != BOOL:
@@ -36,7 +39,11 @@ cdef View convert(str name, View source, DType dtype, Py_UCS4 order):
     """A writable copy on the same device."""
     warn_if_lossy(name, source.dtype, dtype)
     cdef View copy = new_tensor(backend_of(source), layout_like(source.layout, order), dtype)
-    fill_new(name, COPY_LOOPS[dtype], copy, (source,))
+    cdef Py_ssize_t nbytes = copy.storage.nbytes
+    if copy.layout is source.layout and dtype == source.dtype and nbytes < SMALL_COPY and on_host(copy):
+        memcpy(address_of(copy), acquire(name, source, READ), nbytes)
+    else:
+        fill_new(name, COPY_LOOPS[dtype], copy, (source,))
     return copy
 
 
@@ -126,5 +133,6 @@ cdef View read_scalar(View source, Py_ssize_t offset):
 
 cdef object read_number(View source):
     """The value of a tensor with one element, on any device."""
-    source = to_host(source)
+    if not on_host(source):
+        source = to_host(source)
     return load_number(acquire("item", source, READ), source.dtype)

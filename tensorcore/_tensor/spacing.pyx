@@ -18,7 +18,7 @@ from tensorcore._core.dtypes cimport (
     parse_dtype,
     promote,
 )
-from tensorcore._core.numbers cimport python_type_of
+from tensorcore._core.numbers cimport load_number, python_type_of, store_number
 from tensorcore._core.ops cimport find_op
 from tensorcore._core.view cimport View
 from tensorcore._ops.copying cimport convert, initialize, read_number, to_backend
@@ -43,7 +43,7 @@ cdef object as_number(str name, object value):
 cdef Py_ssize_t count_steps(start, stop, step) except -1:
     if step == 0:
         raise ZeroDivisionError("arange: step is 0")
-    if all([isinstance(number, int) for number in (start, stop, step)]):
+    if type(start) is int and type(stop) is int and type(step) is int:
         return parse_length("arange", max(0, -((start - stop) // step)))
     cdef double steps = (stop - start) / step
     if not steps < 2.0 ** 62:
@@ -51,6 +51,13 @@ cdef Py_ssize_t count_steps(start, stop, step) except -1:
     if steps == 0 and start != stop:  # the division underflowed
         return (stop > start) == (step > 0)
     return <Py_ssize_t>ceil(max(steps, 0))
+
+
+cdef object as_held_by(DType dtype, number):
+    """The number that an element of this dtype would hold."""
+    cdef double[2] element
+    store_number("arange", <char*>element, dtype, number)
+    return load_number(<char*>element, dtype)
 
 
 cdef View wrapped(integer):
@@ -62,7 +69,8 @@ def arange(start, /, stop=None, step=1, dtype=None, *, device=None):
     cdef DType code = INT64
     if stop is None:
         start, stop = 0, start
-    start, stop, step = [as_number("arange", value) for value in (start, stop, step)]
+    start, stop = as_number("arange", start), as_number("arange", stop)
+    step = as_number("arange", step)
     for number in (start, stop, step):
         code = promote(code, python_type_of(number))
     if is_complex(code):
@@ -72,8 +80,8 @@ def arange(start, /, stop=None, step=1, dtype=None, *, device=None):
     if code == BOOL and count > 2:
         raise TypeError(f"arange: cannot make {count} different booleans")
     # As in NumPy, the step is the difference of the first two values once they are in the dtype.
-    first = read_number(scalar_of("arange", start if count > 0 else 0, code))
-    second = read_number(scalar_of("arange", start + step, code)) if count > 1 else first
+    first = as_held_by(code, start if count > 0 else 0)
+    second = as_held_by(code, start + step) if count > 1 else first
     if code > UINT64:
         origin = scalar_of("arange", first, computed_in(code))
         stride = scalar_of("arange", second - first, computed_in(code))

@@ -4,6 +4,8 @@ from cpython.object cimport PyObject, PyTypeObject
 
 from tensorcore._core.axes cimport parse_new_shape, parse_order
 from tensorcore._core.dtypes cimport (
+    BOOL,
+    FLOAT64,
     dtype_name,
     is_complex,
     is_integer,
@@ -13,9 +15,16 @@ from tensorcore._core.dtypes cimport (
 )
 from tensorcore._core.limits cimport MAX_NDIM
 from tensorcore._core.ops cimport find_op
-from tensorcore._core.view cimport INLINE, SHARE, WRITE, View, acquire, on_host
+from tensorcore._core.view cimport INLINE, SHARE, WRITE, View, acquire, address_of, on_host
 from tensorcore._ops cimport views
-from tensorcore._ops.copying cimport assign, convert, convert_scalar, read_number, to_host
+from tensorcore._ops.copying cimport (
+    assign,
+    convert,
+    convert_lazily,
+    convert_scalar,
+    read_number,
+    to_host,
+)
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._tensor.cuda_interface cimport export_interface
 from tensorcore._tensor.dispatch cimport array_function, array_ufunc
@@ -224,6 +233,8 @@ cdef class Tensor(Operators):
         return to_numpy("tobytes", to_host(stable(self))).tobytes(order)
 
     def __bool__(self):
+        if self.storage is INLINE and self.dtype == BOOL:
+            return address_of(self)[0] != 0
         if self.layout.size != 1:
             raise ValueError(
                 f"the truth of a tensor of shape {self.layout.shape_tuple()} is ambiguous: "
@@ -291,9 +302,11 @@ cdef class Tensor(Operators):
         cdef View x = views.reinterpret(stable(self), parse_dtype(dtype, self.dtype))
         return convert_scalar("view", x, x.dtype) if self.is_scalar else x
 
-    def astype(self, dtype, order="K", casting="unsafe", subok=True, copy=True):
+    def astype(self, dtype, order=None, casting=None, subok=True, copy=True):
         """The elements in another dtype. Floats become integers by truncating and saturating."""
-        return creation.astype(self, dtype, order, casting, copy=copy)
+        if copy is True and order is None and casting is None and not self.is_scalar:
+            return convert_lazily("astype", stable(self), parse_dtype(dtype, FLOAT64), "K")
+        return creation.astype(self, dtype, order, casting or "unsafe", copy=copy)
 
     def copy(self, order="C"):
         """A writable copy."""
