@@ -22,12 +22,13 @@ from tensorcore._core.storage import Storage
 from tensorcore._cpu.allocators import use_allocator
 from tensorcore._cpu.arena import Arena
 from tensorcore._cpu.threads import get_num_threads, set_num_threads
-from tensorcore._fusion import fuse, fused_passes
 from tensorcore._dtype_functions import can_cast, finfo, iinfo, isdtype, result_type
+from tensorcore._fusion import fuse, fused_passes
 from tensorcore._grids import broadcast_arrays, broadcast_shapes, diag, meshgrid, trace, tril, triu
 from tensorcore._memory import empty_cache, memory_stats
 from tensorcore._numpy import methods as _methods
 from tensorcore._padding import pad
+from tensorcore._sets import isin, unique_all, unique_counts, unique_inverse, unique_values
 from tensorcore._tensor import dispatch as _dispatch
 from tensorcore._tensor.arithmetic import (
     allclose,
@@ -58,6 +59,7 @@ from tensorcore._tensor.creation import (
     zeros,
     zeros_like,
 )
+from tensorcore._tensor.cumulative import cumprod, cumsum, cumulative_prod, cumulative_sum
 from tensorcore._tensor.dynamic import DynamicTensor
 from tensorcore._tensor.elementwise import *  # noqa: F403
 from tensorcore._tensor.joining import (
@@ -89,6 +91,7 @@ from tensorcore._tensor.manipulation import (
     swapaxes,
 )
 from tensorcore._tensor.norms import count_nonzero
+from tensorcore._tensor.ordering import argsort, searchsorted, sort
 from tensorcore._tensor.products import (
     dot,
     inner,
@@ -102,6 +105,17 @@ from tensorcore._tensor.products import (
 )
 from tensorcore._tensor.read_only import as_read_only_tensor, read_only_tensor
 from tensorcore._tensor.scalar import Scalar
+from tensorcore._tensor.selection import (
+    argwhere,
+    bincount,
+    compress,
+    flatnonzero,
+    nonzero,
+    put_along_axis,
+    repeat,
+    take,
+    take_along_axis,
+)
 from tensorcore._tensor.shifting import diff, roll, sliding_window_view, tile
 from tensorcore._tensor.spacing import arange, linspace
 from tensorcore._tensor.statistics import (

@@ -76,7 +76,7 @@ cdef class Backend:
         Views and indices are as for gather; an index out of range is skipped. Two places reach
         the same element only along axes where the target's stride is 0.
 
-        The host takes the places in row-major order, with any dtype. Other devices may take them
+        The host takes the places in row-major order, and adds any dtype. Other devices may take them
         in any order: they get REPLACE only where no element is reached twice, and ADD and
         KEEP_LARGER only for int64, where atomic operations give a repeatable result.
         """
@@ -101,7 +101,7 @@ cdef class Backend:
 
         `values` receives the elements, and `order` their int64 positions within the run. Exactly
         one of the two is None. The views have equal sizes above 0 and no gaps from their first
-        element on; `values` is the source's memory or lies apart from it. The dtype is any but
+        element on; the result lies apart from the source. The dtype is any but
         complex. -0.0 equals 0.0, all non-zero booleans are equal, and NaNs are equal and come last
         in both directions.
         """

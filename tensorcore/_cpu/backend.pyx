@@ -2,10 +2,10 @@
 
 from libc.string cimport memset
 
-from tensorcore._core.backend cimport Backend
+from tensorcore._core.backend cimport Backend, IndexedAxis, Landing, Lanes
 from tensorcore._core.device cimport HOST
 from tensorcore._core.draw cimport Draw
-from tensorcore._core.program cimport Program, Reduction
+from tensorcore._core.program cimport Program, Reduction, ReductionKind
 from tensorcore._core.storage cimport Storage
 from tensorcore._core.view cimport View
 from tensorcore._cpu.allocators cimport from_allocator
@@ -13,7 +13,10 @@ from tensorcore._cpu.drawing cimport run_random
 from tensorcore._cpu.mapping cimport run_map
 from tensorcore._cpu.matmul.run cimport run_matmul
 from tensorcore._cpu.memory cimport LAZY_ZERO_BYTES, allocate, allocate_fresh_pages
+from tensorcore._cpu.picking cimport run_gather, run_scatter
 from tensorcore._cpu.reducing cimport run_reduce
+from tensorcore._cpu.scanning cimport run_scan
+from tensorcore._cpu.sorting cimport run_sort
 from tensorcore._cpu.threads cimport run_parallel, threads_for
 
 from tensorcore._cpu import memory
@@ -48,6 +51,22 @@ cdef class CpuBackend(Backend):
 
     cdef int matmul(self, View out, View left, View right) except -1:
         return run_matmul(out, left, right)
+
+    cdef int gather(self, View out, View source, View indices, IndexedAxis axis) except -1:
+        return run_gather(out, source, indices, axis)
+
+    cdef int scatter(
+        self, View target, View values, View indices, IndexedAxis axis, Landing landing
+    ) except -1:
+        return run_scatter(target, values, indices, axis, landing)
+
+    cdef int scan(self, View out, View source, Lanes lanes, ReductionKind kind) except -1:
+        return run_scan(out, source, lanes, kind)
+
+    cdef int sort(
+        self, View values, View order, View source, Py_ssize_t length, bint descending
+    ) except -1:
+        return run_sort(values, order, source, length, descending)
 
     cdef int random(self, View out, const Draw* draw) except -1:
         return run_random(out, draw)

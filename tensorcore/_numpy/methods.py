@@ -7,6 +7,7 @@ import numpy as np
 
 from tensorcore import _dask, _grids, _inspection
 from tensorcore._core.storage import Storage
+from tensorcore._tensor import cumulative, ordering, selection
 from tensorcore._tensor.fallback import call_in_numpy
 from tensorcore._tensor.tensor import Tensor, add_attributes
 
@@ -129,6 +130,15 @@ def add_to_tensor() -> None:
         ctypes=property(lambda self: self.numpy().ctypes, doc="As `numpy.ndarray.ctypes`."),
         flat=property(FlatIterator, _set_flat, doc="The elements in row-major order."),
         trace=_grids.trace,
+        argsort=ordering.argsort,
+        compress=selection.compress_method,
+        cumprod=cumulative.cumprod,
+        cumsum=cumulative.cumsum,
+        nonzero=selection.nonzero,
+        repeat=selection.repeat,
+        searchsorted=ordering.searchsorted,
+        sort=ordering.sort_in_place,
+        take=selection.take,
         **{name: _through_numpy(name) for name in ("argpartition", "byteswap", "choose", "tofile")},
         **{name: _through_numpy(name, writes=True) for name in ("partition", "put")},
     )

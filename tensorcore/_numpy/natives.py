@@ -3,7 +3,7 @@
 import numpy as np
 
 from tensorcore import _grids, _lapack, _padding, fft, linalg
-from tensorcore._numpy import einsum, spellings, summaries
+from tensorcore._numpy import einsum, indexing_and_sorting, spellings, summaries
 from tensorcore._tensor import (
     arithmetic,
     creation,
@@ -12,6 +12,7 @@ from tensorcore._tensor import (
     manipulation,
     norms,
     products,
+    selection,
     shifting,
     statistics,
 )
@@ -45,11 +46,15 @@ _SAME_NAME = {
 _LINALG_APART = {"LinAlgError", "eig", "eigvals", "lstsq", "matrix_rank", "pinv"}
 
 
-def _where(condition, x=None, y=None, /):  # type: ignore[no-untyped-def]
-    return NotImplemented if x is None or y is None else arithmetic.where(condition, x, y)
+def _where(condition, *choices):  # type: ignore[no-untyped-def]
+    if not choices:
+        return selection.nonzero(condition)
+    is_ours = len(choices) == 2 and choices[0] is not None and choices[1] is not None
+    return arithmetic.where(condition, *choices) if is_ours else NotImplemented
 
 
 def register() -> None:
+    indexing_and_sorting.register()
     for module, names in _SAME_NAME.items():
         dispatch.register({getattr(np, name): getattr(module, name) for name in names.split()})
     for name in set(linalg.__all__) - _LINALG_APART:

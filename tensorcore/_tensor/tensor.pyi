@@ -9,7 +9,16 @@ from tensorcore import _grids
 from tensorcore._core.device import Device
 from tensorcore._core.layout import Layout
 from tensorcore._core.storage import Storage
-from tensorcore._tensor import arithmetic, creation, manipulation, products, statistics
+from tensorcore._tensor import (
+    arithmetic,
+    creation,
+    cumulative,
+    manipulation,
+    ordering,
+    products,
+    selection,
+    statistics,
+)
 from tensorcore._tensor.flags import Flags
 from tensorcore._tensor.operators import Operators
 from tensorcore._typing import DTypeLike, Integers, TensorLike
@@ -121,6 +130,15 @@ class Tensor(Operators):
     argmax = statistics.argmax
     any = statistics.any
     all = statistics.all
+    argsort = ordering.argsort
+    compress = selection.compress_method
+    cumprod = cumulative.cumprod
+    cumsum = cumulative.cumsum
+    nonzero = selection.nonzero
+    repeat = selection.repeat
+    searchsorted = ordering.searchsorted
+    sort = ordering.sort_in_place
+    take = selection.take
 
     # Sharing
     def __buffer__(self, flags: int, /) -> memoryview: ...

@@ -1,0 +1,161 @@
+"""The host's short ways with masks and indices, which other devices compose from the verbs."""
+
+from libc.stdint cimport int64_t
+
+from tensorcore._core.dtypes cimport itemsize_of
+from tensorcore._core.limits cimport ceil_div
+from tensorcore._core.view cimport READ, WRITE, acquire, address_of
+from tensorcore._cpu.isa cimport kernel_table
+from tensorcore._cpu.kernels.lane_tables cimport MaskTable
+from tensorcore._cpu.threads cimport RangeFn, run_parallel, threads_for
+
+cdef MaskTable* table = <MaskTable*>kernel_table("masks")
+
+
+cdef struct MaskJob:
+    Tally* tally
+    const char* mask
+    Py_ssize_t size
+    char* out
+    const char* source
+    Py_ssize_t itemsize
+
+
+cdef struct IndexJob:
+    int64_t* out
+    int64_t* indices
+    const int64_t* earlier
+    Py_ssize_t size
+    Scaling scaling
+    bint all_fit
+
+
+cdef inline void spread(RangeFn body, void* job, Py_ssize_t n_items, double work) noexcept:
+    run_parallel(body, job, n_items, threads_for(work), work)
+
+
+cdef inline Py_ssize_t chunk_start(const MaskJob* job, Py_ssize_t chunk) noexcept nogil:
+    if chunk == 0 or chunk == job.tally.n_chunks:
+        return job.size if chunk else 0
+    return job.size * chunk // job.tally.n_chunks & -64
+
+
+cdef void count_chunks(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
+    cdef MaskJob* job = <MaskJob*>context
+    for chunk in range(begin, end):
+        at = chunk_start(job, chunk)
+        job.tally.starts[chunk + 1] = table.count(job.mask + at, chunk_start(job, chunk + 1) - at)
+
+
+cdef int count_true(Tally* tally, View mask, Py_ssize_t itemsize) except -1:
+    """`itemsize` is that of the elements which write_chosen() will write."""
+    cdef MaskJob job = MaskJob(tally, acquire("mask", mask, READ), mask.layout.size, NULL, NULL, 0)
+    tally.n_threads = threads_for(job.size * (2.0 + itemsize))
+    tally.n_chunks = 1 if tally.n_threads == 1 else min(4 * tally.n_threads, <int>MAX_CHUNKS)
+    run_parallel(count_chunks, &job, tally.n_chunks, tally.n_threads, job.size)
+    tally.starts[0] = 0
+    for chunk in range(tally.n_chunks):
+        tally.starts[chunk + 1] += tally.starts[chunk]
+    tally.total = tally.starts[tally.n_chunks]
+    return 0
+
+
+cdef void write_chunks(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
+    cdef MaskJob* job = <MaskJob*>context
+    cdef Py_ssize_t at = chunk_start(job, begin), n = chunk_start(job, end) - at
+    cdef Py_ssize_t room = job.tally.starts[end] - job.tally.starts[begin]
+    cdef char* out = job.out + job.tally.starts[begin] * job.itemsize
+    if room and job.source:
+        table.compress[job.itemsize](out, room, job.source + at * job.itemsize, job.mask + at, n)
+    elif room:
+        table.positions(<int64_t*>out, room, at, job.mask + at, n)
+
+
+cdef int write_chosen(View out, View source, View mask, const Tally* tally) except -1:
+    """The source's elements where the mask is true or, with no source, their positions."""
+    cdef MaskJob job = MaskJob(
+        <Tally*>tally, acquire("mask", mask, READ), mask.layout.size, address_of(out),
+        NULL, itemsize_of(out.dtype),
+    )
+    if source is not None:
+        job.source = acquire("mask", source, READ)
+    run_parallel(write_chunks, &job, tally.n_chunks, tally.n_threads, job.size * (2.0 + job.itemsize))
+    return 0
+
+
+cdef void fill_lines(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
+    cdef MaskJob* job = <MaskJob*>context
+    cdef Py_ssize_t at = 64 * begin, n = min(64 * end, job.size) - at
+    table.fill[job.itemsize](job.out + at * job.itemsize, job.source, job.mask + at, n)
+
+
+cdef int fill_chosen(View target, View value, View mask) except -1:
+    cdef MaskJob job = MaskJob(
+        NULL, acquire("mask", mask, READ), mask.layout.size, acquire("assignment", target, WRITE),
+        acquire("assignment", value, READ), itemsize_of(target.dtype),
+    )
+    spread(fill_lines, &job, ceil_div(job.size, 64), job.size * (1.0 + 2 * job.itemsize))
+    return 0
+
+
+cdef void scale_range(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
+    cdef IndexJob* job = <IndexJob*>context
+    if not table.scale(
+        job.out + (begin if job.out else 0), job.earlier + (begin if job.earlier else 0),
+        job.indices + begin, end - begin, job.scaling,
+    ):
+        job.all_fit = False
+
+
+cdef bint scale_indices(View out, View earlier, View indices, Scaling scaling) except -1:
+    """See MaskTable.scale. `out` and `earlier` may be None."""
+    cdef IndexJob job
+    job.out = NULL
+    job.earlier = NULL
+    if out is not None:
+        job.out = <int64_t*>address_of(out)
+    if earlier is not None:
+        job.earlier = <int64_t*>acquire("indexing", earlier, READ)
+    job.indices = <int64_t*>acquire("indexing", indices, READ)
+    job.scaling, job.all_fit = scaling, True
+    spread(scale_range, &job, indices.layout.size, indices.layout.size * (8.0 if out is None else 24.0))
+    return job.all_fit
+
+
+cdef void divide_range(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
+    cdef IndexJob* job = <IndexJob*>context
+    table.divide(job.out + begin, job.indices + begin, end - begin, job.scaling.length)
+
+
+cdef int divide_positions(View quotients, View positions, Py_ssize_t divisor) except -1:
+    """Both are new; the remainders replace the positions."""
+    cdef IndexJob job
+    job.out, job.indices = <int64_t*>address_of(quotients), <int64_t*>address_of(positions)
+    job.scaling.length = divisor
+    spread(divide_range, &job, positions.layout.size, positions.layout.size * 24.0)
+    return 0
+
+
+cdef void repeat_range(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
+    cdef IndexJob* job = <IndexJob*>context
+    cdef const int64_t* ends = job.indices
+    cdef int64_t* out = job.out
+    cdef int64_t at = ends[begin - 1] if begin else 0, limit = ends[end - 1]
+    for position in range(begin, end):
+        # Writing ahead spares short runs a branch that cannot be predicted.
+        if at + 8 <= limit:
+            for i in range(8):
+                out[at + i] = position
+            at += 8
+        for i in range(at, ends[position]):
+            out[i] = position
+        at = ends[position]
+
+
+cdef int repeat_positions(View out, View ends) except -1:
+    """Write k at the places from ends[k - 1] up to ends[k]. Both are new; `ends` never falls."""
+    cdef IndexJob job
+    job.out, job.indices = <int64_t*>address_of(out), <int64_t*>address_of(ends)
+    if ends.layout.size:
+        spread(repeat_range, &job, ends.layout.size, ends.layout.size * 60.0 + out.layout.size * 8.0)
+    return 0

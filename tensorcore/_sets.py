@@ -1,0 +1,146 @@
+"""Distinct values and membership, by sorting."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tensorcore._tensor import creation, elementwise, ordering, selection
+from tensorcore._tensor.cumulative import cumsum
+from tensorcore._tensor.tensor import Tensor
+from tensorcore._typing import TensorLike
+
+_FEW_CANDIDATES = 6  # comparing with each is quicker than a search
+
+
+class UniqueCounts(NamedTuple):
+    values: Tensor
+    counts: Tensor
+
+
+class UniqueInverse(NamedTuple):
+    values: Tensor
+    inverse_indices: Tensor
+
+
+class UniqueAll(NamedTuple):
+    values: Tensor
+    indices: Tensor
+    inverse_indices: Tensor
+    counts: Tensor
+
+
+def _run_edges(ordered: Tensor, equal_nan: bool) -> Tensor:
+    """True where a run of equal elements starts, and once more after the last."""
+    edges = creation.ones(ordered.size + 1, bool, device=ordered.device)
+    inner, earlier = edges[1:-1], ordered[:-1]
+    elementwise.not_equal(ordered[1:], earlier, out=inner)
+    if equal_nan and ordered.dtype.kind not in "biu":
+        elementwise.greater(inner, elementwise.isnan(earlier), out=inner)
+    return edges
+
+
+def _unique(
+    data: TensorLike, index: bool, inverse: bool, counts: bool, equal_nan: bool = False
+) -> list[Tensor]:
+    x = creation.asarray(data)
+    flat = x.ravel()
+    if index or inverse:
+        order = ordering.argsort(flat)
+        ordered = flat[order]
+    else:
+        ordered = ordering.sort(flat)
+    edges = _run_edges(ordered, equal_nan)
+    starts = edges[:-1]
+    results = [ordered[starts]]
+    if index:
+        results.append(order[starts])
+    if inverse:
+        ranks = cumsum(starts)
+        ranks -= 1
+        places = creation.empty_like(order)
+        places[order] = ranks
+        results.append(places.reshape(x.shape))
+    if counts:
+        positions = selection.flatnonzero(edges)
+        results.append(positions[1:] - positions[:-1])
+    return results
+
+
+def unique_values(x: TensorLike, /) -> Tensor:
+    """The distinct values, sorted. Each NaN is distinct."""
+    return _unique(x, False, False, False)[0]
+
+
+def unique_counts(x: TensorLike, /) -> UniqueCounts:
+    """The distinct values, sorted, and how often each occurs."""
+    return UniqueCounts(*_unique(x, False, False, True))
+
+
+def unique_inverse(x: TensorLike, /) -> UniqueInverse:
+    """The distinct values, sorted, and the indices into them that rebuild `x`."""
+    return UniqueInverse(*_unique(x, False, True, False))
+
+
+def unique_all(x: TensorLike, /) -> UniqueAll:
+    """The distinct values, sorted, with their first positions, inverse indices and counts."""
+    return UniqueAll(*_unique(x, True, True, True))
+
+
+def numpy_unique(
+    x: TensorLike,
+    /,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,  # noqa: ARG001
+) -> Any:
+    results = _unique(x, return_index, return_inverse, return_counts, equal_nan)
+    return results[0] if len(results) == 1 else tuple(results)
+
+
+def _on_device_of(data: TensorLike, other: TensorLike) -> Tensor:
+    """Python's numbers and lists are on no device yet."""
+    is_loose = isinstance(other, Tensor) and isinstance(data, (int, float, complex, list, tuple, range))
+    return creation.asarray(data, device=other.device if is_loose else None)
+
+
+def _look_up(x: Tensor, candidates: Tensor, low: int, high: int) -> Tensor:
+    """In a table of the candidates' range, with one false entry for all that is outside it."""
+    table = creation.zeros(high - low + 2, bool, device=x.device)
+    table[elementwise.subtract(candidates, low, dtype=np.int64)] = True
+    # Seen as unsigned, what is below the range has wrapped to above it.
+    offsets = elementwise.subtract(x, low, dtype=np.int64).view(np.uint64)
+    return table[elementwise.minimum(offsets, high - low + 1, out=offsets).view(np.int64)]
+
+
+def _is_member(x: Tensor, candidates: Tensor) -> Tensor:
+    if candidates.size <= _FEW_CANDIDATES:
+        found = creation.zeros(x.shape, bool, device=x.device)
+        for candidate in candidates:
+            found |= x == candidate
+        return found
+    if {x.dtype.kind, candidates.dtype.kind} <= {"i", "u"}:
+        if np.uint64 not in (x.dtype, candidates.dtype):
+            low, high = int(candidates.min()), int(candidates.max())
+            if high - low < 8 * (x.size + candidates.size):
+                return _look_up(x, candidates, low, high)
+        elif x.dtype.kind != candidates.dtype.kind:  # they would meet in float64, and be rounded
+            shared = (candidates >= 0) & (candidates <= np.iinfo(x.dtype).max)
+            return _is_member(x, candidates[shared].astype(x.dtype))
+    table = ordering.sort(candidates)
+    return elementwise.equal(table[ordering.searchsorted(table[:-1], x)], x)
+
+
+def isin(
+    x1: TensorLike,
+    x2: TensorLike,
+    /,
+    assume_unique: bool = False,  # noqa: ARG001
+    invert: bool = False,
+) -> Tensor:
+    """Whether each element of `x1` equals some element of `x2`; with `invert`, whether none."""
+    x = _on_device_of(x1, x2)
+    found = _is_member(x.ravel(), _on_device_of(x2, x1).ravel())
+    return (~found if invert else found).reshape(x.shape)
