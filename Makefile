@@ -4,7 +4,7 @@
 
 PYTHON ?= python3
 BIN = $(or $(VENV),.venv)/bin
-PIP_INSTALL = $(BIN)/python -m pip install --quiet
+PIP_INSTALL = $(BIN)/python -m pip install -qq
 # The stamps that stand for these dependency groups of pyproject.toml.
 needs = $(if $(VENV),,$(addprefix .venv/has-,$(1)))
 
@@ -53,7 +53,7 @@ clean:
 	touch $@
 
 .venv/has-tensorcore: pyproject.toml | build
-	$(PIP_INSTALL) --no-build-isolation --config-settings editable_mode=compat --editable .
+	$(PIP_INSTALL) --no-build-isolation --editable .
 	touch $@
 
 .venv/has-%: pyproject.toml .venv/has-pip
