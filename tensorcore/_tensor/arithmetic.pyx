@@ -25,6 +25,8 @@ from tensorcore._tensor.destinations cimport deliver
 from tensorcore._tensor.elementwise cimport call
 from tensorcore._tensor.importing cimport as_operands, as_view
 
+from tensorcore._ops.pending import run_fused
+
 cdef Op CLIP = find_op("clip"), WHERE = find_op("where"), EQUAL = find_op("equal")
 cdef Op MAXIMUM = find_op("maximum"), MINIMUM = find_op("minimum"), COPY = find_op("copy")
 cdef Op ISCLOSE = find_op("isclose"), ISCLOSE_OR_NAN = find_op("isclose_or_nan")
@@ -65,21 +67,23 @@ def clip(x, /, min=None, max=None, out=None):
     return result
 
 
+cdef View round_scaled(View x, Py_ssize_t places):
+    cdef double factor = 10.0 ** abs(<double>places)
+    wide = FLOAT64 if x.dtype <= UINT64 else computed_in(x.dtype)
+    cdef View scaled = apply(MULTIPLY if places > 0 else DIVIDE, (x, factor), None, wide)
+    scaled = apply(DIVIDE if places > 0 else MULTIPLY, (apply(RINT, (scaled,)), factor))
+    return scaled if wide == x.dtype else apply(COPY, (scaled,), None, x.dtype, "unsafe")
+
+
 def round(x, /, decimals=0, out=None):
     """x rounded to a number of decimal places, ties to even."""
-    cdef View view = as_view("round", x), scaled
+    cdef View view = as_view("round", x)
     cdef Py_ssize_t places = parse_length("round", decimals)
     if is_integer(view.dtype) and places >= 0:
         return call(COPY, (view,), out)
     if places == 0:
         return call(RINT, (view,), out)
-    cdef double factor = 10.0 ** <double>abs(places)
-    scaled = in_dtype("round", view, FLOAT64 if view.dtype <= UINT64 else computed_in(view.dtype))
-    scaled = apply(MULTIPLY if places > 0 else DIVIDE, (scaled, factor))
-    cdef View reused = None if scaled.is_scalar else scaled
-    scaled = apply(RINT, (scaled,), reused)
-    scaled = apply(DIVIDE if places > 0 else MULTIPLY, (scaled, factor), reused)
-    return deliver("round", in_dtype("round", scaled, view.dtype), out, "same_kind")
+    return deliver("round", run_fused(round_scaled, (view, places), {}), out, "same_kind")
 
 
 cdef View part_of(View x, bint imaginary):

@@ -10,6 +10,7 @@ from tensorcore._ops.copying cimport convert
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.launch cimport common_backend
+from tensorcore._ops.masked cimport apply_where
 from tensorcore._ops.results cimport broadcast_layout
 from tensorcore._ops.views cimport broadcast
 from tensorcore._tensor.destinations cimport deliver, direct_target
@@ -72,10 +73,14 @@ cdef object compute_where(
     operands = as_operands(op.name, (*operands, where))
     cdef View mask = as_view(op.name, operands[op.arity])
     check_cast(op.name, mask.dtype, BOOL, "safe")
-    cdef View result = apply(op, defused(op, operands[:op.arity], mask), None, dtype, casting)
+    operands = operands[:op.arity]
+    cdef View target = None if out is None else direct_target(op.name, out)
+    if target is not None and dtype == NO_DTYPE and casting is None:
+        if apply_where(op, operands, mask, target):
+            return out
+    cdef View result = apply(op, defused(op, operands, mask), None, dtype, casting)
     if out is None:
         return apply(WHERE, (mask, result, result))
-    direct_target(op.name, out)
     cdef View old = as_view(op.name, out)
     common_backend(op.name, (mask, result), old)
     if result.dtype != old.dtype:

@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 
 from tensorcore._core.axes cimport parse_axis_set
-from tensorcore._core.dtypes cimport BOOL, FLOAT64, INT64, NO_DTYPE, UINT64, promote
+from tensorcore._core.dtypes cimport BOOL, FLOAT64, INT64, NO_DTYPE, UINT64
 from tensorcore._core.ops cimport Loop, Op, find_op
 from tensorcore._core.program cimport MAXIMUM, MINIMUM, NORM, SUM
 from tensorcore._core.view cimport View
@@ -19,13 +19,15 @@ from tensorcore._ops.reductions cimport (
 from tensorcore._ops.views cimport with_layout, without_axes
 from tensorcore._tensor.importing cimport as_view
 
+from tensorcore._ops.pending import run_fused
+
 cdef str NAME = "vector_norm"
 cdef Op ABS = find_op("abs"), POW = find_op("pow"), NOT_EQUAL = find_op("not_equal")
 
 
 cdef View power_norm(Request request, View x, double order):
     """Dividing by the extreme magnitude first keeps the powers in range."""
-    cdef View sizes = apply(ABS, (in_dtype(NAME, x, promote(x.dtype, FLOAT64)),)), scale
+    cdef View sizes = apply(ABS, (x,), None, FLOAT64), scale
     cdef Request extreme = Request(
         MAXIMUM if order > 0 else MINIMUM, request.axes, True, FLOAT64, 0
     )
@@ -62,7 +64,7 @@ def vector_norm(x, /, *, axis=None, keepdims=False, ord=2):
         # The magnitude of the lowest integer does not fit its own dtype.
         inputs = choose_loop(ABS, (view,), FLOAT64 if view.dtype <= UINT64 else NO_DTYPE, &loop)
     else:
-        return in_dtype(NAME, power_norm(request, view, order), request.dtype)
+        return in_dtype(NAME, run_fused(power_norm, (request, view, order), {}), request.dtype)
     request.kind = MAXIMUM if order > 1 else MINIMUM if order < 0 else SUM
     return reduce_mapped(NAME, request, loop, inputs)
 

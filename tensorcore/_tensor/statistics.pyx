@@ -43,6 +43,8 @@ from tensorcore._ops.views cimport broadcast, complex_part
 from tensorcore._tensor.destinations cimport deliver
 from tensorcore._tensor.importing cimport as_view, as_view_beside
 
+from tensorcore._ops.pending import run_fused
+
 cdef Op WHERE = find_op("where"), SQRT = find_op("sqrt")
 cdef Op ADD = find_op("add"), SUBTRACT = find_op("subtract"), DIVIDE = find_op("divide")
 cdef Op GREATEST = find_op("maximum"), GREATER = find_op("greater")
@@ -72,7 +74,7 @@ cdef View mask_for(str name, View x, object where):
     return broadcast(name, mask, x.layout.shape_tuple())
 
 
-cdef View fold_with_options(str name, Request request, View x, initial, where):
+cdef View fold_with_options(str name, Request request, View x, initial, View mask):
     cdef View start = None, result
     cdef bint has_identity = request.kind != MINIMUM and request.kind != MAXIMUM
     if request.dtype == NO_DTYPE:
@@ -81,11 +83,11 @@ cdef View fold_with_options(str name, Request request, View x, initial, where):
         start = in_dtype(name, as_view_beside(name, initial, x, request.dtype), request.dtype)
         if start.layout.ndim:
             raise ValueError(f"{name}: initial must be a number, not {start.layout.shape_tuple()}")
-    if where is not True:
+    if mask is not None:
         if not has_identity and start is None:
             raise ValueError(f"{name}: `where` needs an `initial` value, in case nothing is chosen")
         neutral = request.kind == PRODUCT or request.kind == ALL if has_identity else start
-        x = apply(WHERE, (mask_for(name, x, where), x, neutral))
+        x = apply(WHERE, (mask, x, neutral))
     if not has_identity and reduced_count(x.layout, request.axes) == 0:
         request.kind = SUM
         return apply(WHERE, (True, start, reduce(name, request, x)))
@@ -99,7 +101,9 @@ cdef object fold(str name, ReductionKind kind, data, axis, dtype, out, keepdims,
     request.dtype = working_dtype(name, kind, x, dtype, out)
     if initial is None and where is True:
         return deliver(name, reduce(name, request, x), out, "unsafe")
-    return deliver(name, fold_with_options(name, request, x, initial, where), out, "unsafe")
+    mask = None if where is True else mask_for(name, x, where)
+    result = run_fused(fold_with_options, (name, request, x, initial, mask), {})
+    return deliver(name, result, out, "unsafe")
 
 
 def sum(x, /, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True):
@@ -155,9 +159,14 @@ cdef View count_chosen(str name, Request request, View mask):
 
 
 cdef View masked_mean(str name, Request request, View x, View mask):
+    cdef DType dtype = request.dtype
+    if dtype == NO_DTYPE:
+        dtype = default_result_dtype(MEAN, x.dtype)
+    # The total may overflow a narrow float where the mean does not.
+    request.dtype = promote(dtype, FLOAT64) if dtype > UINT64 else dtype
     request.kind, request.divisor = MEAN, 1
     cdef View total = reduce(name, request, apply(WHERE, (mask, x, False)))
-    return in_dtype(name, apply(DIVIDE, (total, count_chosen(name, request, mask))), total.dtype)
+    return in_dtype(name, apply(DIVIDE, (total, count_chosen(name, request, mask))), dtype)
 
 
 def mean(x, /, axis=None, dtype=None, out=None, keepdims=False, *, where=True):
@@ -168,8 +177,8 @@ def mean(x, /, axis=None, dtype=None, out=None, keepdims=False, *, where=True):
     request.divisor = reduced_count(view.layout, request.axes)
     if where is True:
         return deliver("mean", reduce("mean", request, view), out, "unsafe")
-    cdef View mask = mask_for("mean", view, where)
-    return deliver("mean", masked_mean("mean", request, view, mask), out, "unsafe")
+    result = run_fused(masked_mean, ("mean", request, view, mask_for("mean", view, where)), {})
+    return deliver("mean", result, out, "unsafe")
 
 
 cdef View complex_variance(str name, Request request, View x):
@@ -181,8 +190,10 @@ cdef View complex_variance(str name, Request request, View x):
 cdef View masked_variance(
     str name, Request request, View x, View mask, double correction, double no_freedom
 ):
-    cdef View center = masked_mean(name, Request(MEAN, request.axes, True, NO_DTYPE, 0), x, mask)
-    cdef View distances = apply(WHERE, (mask, apply(SUBTRACT, (x, center)), False))
+    cdef Request centering = Request(MEAN, request.axes, True, promote(x.dtype, FLOAT64), 0)
+    for _ in range(2):  # the second round takes out the rounding error of the first mean
+        x = apply(SUBTRACT, (x, masked_mean(name, centering, x, mask)))
+    cdef View distances = apply(WHERE, (mask, x, False))
     cdef View norm = reduce(
         name, Request(NORM, request.axes, request.keepdims, FLOAT64, 0), distances
     )
@@ -212,7 +223,8 @@ cdef object spread(
     if where is True:
         result = complex_variance(name, request, x)
     else:
-        result = masked_variance(name, request, x, mask_for(name, x, where), removed, no_freedom)
+        mask = mask_for(name, x, where)
+        result = run_fused(masked_variance, (name, request, x, mask, removed, no_freedom), {})
     result = apply(SQRT, (result,)) if kind == DEVIATION else result
     return deliver(name, in_dtype(name, result, request.dtype), out, "unsafe")
 

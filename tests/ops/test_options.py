@@ -62,6 +62,21 @@ def test_where_keeps_the_other_elements(device, rng):
         assert_equal(out, np.add(a, b, out=expected, where=mask))
 
 
+@pytest.mark.parametrize("shape", [(9, 9), (300, 300)], ids=str)
+def test_where_in_place_and_with_overlap(shape, rng):
+    values, mask = random_array(rng, shape, "float32"), random_array(rng, shape, bool)
+    x = in_random_layout(rng, values)
+    for other in (lambda a: a, lambda a: a.T, lambda a: a[0], lambda a: 2):
+        tc.multiply(x, other(x), out=x, where=mask)
+        values = np.where(mask, values * other(values), values)
+        assert_equal(x, values)
+    flags = tc.array(mask)
+    tc.logical_not(flags, out=flags, where=flags.T)
+    assert_equal(flags, mask ^ mask.T)
+    with pytest.raises(ValueError, match="broadcast"):
+        tc.negative(x, out=x, where=mask[:, :2])
+
+
 def test_where_hides_only_the_errors_that_it_masks():
     x = tc.asarray([4, 0, 2])
     assert tc.floor_divide(8, x, out=tc.full(3, -1), where=x != 0).tolist() == [2, -1, 4]

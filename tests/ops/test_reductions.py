@@ -191,6 +191,9 @@ def test_norms_of_every_order(order, device, rng):
         options = {"ord": order, "axis": axis, "keepdims": axis == 0}
         result = tc.linalg.vector_norm(in_random_layout(rng, values, device), **options)
         assert_close(result, np.linalg.vector_norm(values, **options), ulps=16)
+    values = random_array(rng, (70, 90), "float64")
+    result = tc.linalg.vector_norm(values, ord=order, axis=1)
+    assert_close(result, np.linalg.vector_norm(values, ord=order, axis=1), ulps=16)
 
 
 @pytest.mark.parametrize("dtype", FLOATS + COMPLEXES, ids=str)
@@ -278,6 +281,21 @@ def test_a_wider_out_widens_the_arithmetic(name, device):
     values = np.array([60000, 40000, 1], np.float16)
     result = getattr(tc, name)(to_tensor(values, device=device), out=tc.zeros((), device=device))
     assert_close(result, getattr(np, name)(values.astype(float)))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "center"), [("f2", 1000), ("f4", 1e6), ("f8", 1e14), ("c8", 1e6)]
+)
+def test_masked_reductions_are_as_accurate(dtype, center, rng):
+    values = (center + rng.normal(size=(900, 11))).astype(dtype)
+    mask, distances = random_array(rng, values.shape, bool), values.real.astype(float) - center
+    x = in_random_layout(rng, values)
+    for axis in (None, 0):
+        mean = center + distances.mean(axis, where=mask)
+        assert_close(x.mean(axis, where=mask), mean.astype(dtype))
+        deviation = distances.std(axis, where=mask).astype(values.real.dtype)
+        assert_close(x.std(axis, where=mask), deviation, ulps=16)
+        assert_equal(x.max(axis, where=mask, initial=0), values.max(axis, where=mask, initial=0))
 
 
 def test_degrees_of_freedom(device):

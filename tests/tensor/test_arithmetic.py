@@ -50,7 +50,9 @@ def test_the_clip_function_keeps_the_dtype(device):
 @pytest.mark.parametrize("decimals", [0, 1, 3, -1, -2])
 @pytest.mark.parametrize("dtype", ["int16", "uint32", "float32", "float64", "complex128"])
 def test_round(dtype, decimals, device, rng):
-    values = np.append(rng.uniform(0, 999, 50), [0.5, 1.5, 2.5, 15, 25, 250]).astype(dtype)
+    values = np.append(
+        rng.uniform(0, 999, 5000 if device == "cpu" else 50), [0.5, 1.5, 2.5, 15, 25, 250]
+    ).astype(dtype)
     x = to_tensor(values, device=device)
     assert_equal(tc.round(x, decimals), np.round(values, decimals))
     assert_equal(x[3].round(decimals), values[3].round(decimals))
