@@ -122,12 +122,16 @@ cdef int lower_step(Plan* plan, const Step* step, int value) noexcept nogil:
     cdef const LoopKernel* kernel = &elementwise.loops[loop.widened.number]
     cdef int[MAX_ARITY] inputs
     cdef int variant = ALL_VECTORS, slot
-    if kernel.variants[<int>SECOND_IS_SCALAR] and is_uniform_in_strips(plan, step.args[1]):
+    if (
+        kernel.variants[<int>SECOND_IS_SCALAR]
+        and is_uniform_in_strips(plan, step.args[1])
+        and is_uniform_in_strips(plan, step.args[loop.arity - 1])
+    ):
         variant = SECOND_IS_SCALAR
     elif kernel.variants[<int>FIRST_IS_SCALAR] and is_uniform_in_strips(plan, step.args[0]):
         variant = FIRST_IS_SCALAR
     for position in range(loop.arity):
-        slot = find_slot(plan, step.args[position], variant == FIRST_IS_SCALAR + position)
+        slot = find_slot(plan, step.args[position], variant == FIRST_IS_SCALAR + (position > 0))
         slot = converted(plan, slot, loop.inputs[position])
         inputs[position] = converted(plan, slot, loop.widened.inputs[position])
     slot = add_slot(plan, IN_STRIP, value, loop.widened.result, False)

@@ -124,6 +124,44 @@ TC_FN void convert_eight(f16* out, const f32* x) {
 }
 #endif
 
+#ifdef __SSE2__
+#if defined(__AVX512F__)
+#define TC_INTRINSIC(name) _mm512_##name
+#elif defined(__AVX2__)
+#define TC_INTRINSIC(name) _mm256_##name
+#else
+#define TC_INTRINSIC(name) _mm_##name
+#endif
+
+// saturate() for one vector of i8, u8 or i16. Too negative a float converts to the lowest i32.
+template <class T> TC_FN void saturate_lanes(T* out, const f32* x) {
+    auto whole = [x](int part) {
+        Lanes<f32> values = load<f32>(x + part * lane_count<f32>);
+        values = TC_INTRINSIC(min_ps)(splat(32767.0f), values);
+        return TC_INTRINSIC(cvttps_epi32)(values == values ? values : 0);
+    };
+    auto packed = TC_INTRINSIC(packs_epi32)(whole(0), whole(1));
+    if constexpr (sizeof(T) == 1) {
+        auto rest = TC_INTRINSIC(packs_epi32)(whole(2), whole(3));
+        packed = is_signed<T> ? TC_INTRINSIC(packs_epi16)(packed, rest)
+                              : TC_INTRINSIC(packus_epi16)(packed, rest);
+    }
+    // Packing works within 16-byte groups, so the parts take turns in runs of four elements.
+    using Run = typename UnsignedOfSize<4 * sizeof(T)>::type;
+    constexpr int groups = VECTOR_BYTES / 16, parts = 4 / sizeof(T);
+    Lanes<Run> runs = Lanes<Run>(packed), ordered;
+#pragma GCC unroll 16
+    for (int run = 0; run < groups * parts; ++run)
+        ordered[run] = runs[run % groups * parts + run / groups];
+    store(out, ordered);
+}
+#undef TC_INTRINSIC
+#else
+template <class T> TC_FN void saturate_lanes(T* out, const f32* x) {
+    for (int lane = 0; lane < lane_count<T>; ++lane) out[lane] = saturate<T>(x[lane]);
+}
+#endif
+
 // Transposing works within 16-byte groups of lanes, as the cheap shuffles do.
 constexpr int TRANSPOSE_GROUPS = VECTOR_BYTES > 16 ? 2 : 1;
 

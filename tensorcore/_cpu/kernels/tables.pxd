@@ -13,7 +13,7 @@ ctypedef void (*LoopFn)(char** args, Py_ssize_t n, void* context) noexcept nogil
 cdef enum Variant:
     ALL_VECTORS
     FIRST_IS_SCALAR
-    SECOND_IS_SCALAR
+    SECOND_IS_SCALAR  # and the third, if there is one
     N_VARIANTS
 
 
