@@ -31,6 +31,8 @@ def as_numpy(answer: Any) -> Any:
         return {key: as_numpy(value) for key, value in answer.items()}
     if isinstance(answer, tuple):
         return tuple(map(as_numpy, answer))
+    if getattr(answer, "is_quantized", False):
+        return answer.int_repr().numpy()
     if str(getattr(answer, "dtype", "")) == "torch.bfloat16":
         return answer.float().numpy().astype(ml_dtypes.bfloat16)
     return np.asarray(answer.resolve_conj() if hasattr(answer, "resolve_conj") else answer)

@@ -28,6 +28,7 @@ from tensorcore._grids import broadcast_arrays, broadcast_shapes, diag, meshgrid
 from tensorcore._memory import empty_cache, memory_stats
 from tensorcore._numpy import methods as _methods
 from tensorcore._padding import pad
+from tensorcore._quantization.quantized import QuantizedTensor, quantize
 from tensorcore._sets import isin, unique_all, unique_counts, unique_inverse, unique_values
 from tensorcore._tensor import dispatch as _dispatch
 from tensorcore._tensor.arithmetic import (

@@ -10,7 +10,16 @@ import pytest
 from scipy import stats
 
 import tensorcore as tc
-from support import FLOATS, INTEGERS, LAYOUTS, assert_equal, run_python, threads, to_numpy, to_tensor
+from support import (
+    FLOATS,
+    INTEGERS,
+    LAYOUTS,
+    assert_equal,
+    run_python,
+    threads,
+    to_numpy,
+    to_tensor,
+)
 from tensorcore._cpu.isa import SUPPORTED
 from tensorcore.random import default_rng
 

@@ -109,7 +109,7 @@ cdef inline bint holds_anywhere(object condition) except -1:
     return condition if type(condition) is bool else condition.any()
 
 
-cdef Layout layout_for(str name, object size, object out, object first=0, object second=0):
+cdef Layout layout_for(str name, Backend backend, size, out, first=0, second=0):
     """The result's layout, from `size`, `out` or the parameters; None for a Scalar."""
     cdef Py_ssize_t[MAX_NDIM] shape
     cdef Layout layout = None, needed
@@ -117,7 +117,9 @@ cdef Layout layout_for(str name, object size, object out, object first=0, object
         layout = dense_layout(parse_shape(name, size, shape), shape)
     if out is not None:
         target = direct_target(name, out)
-        needed = as_view(name, out).layout
+        given = as_view(name, out)
+        check_device(name, given, backend)
+        needed = given.layout
         if layout is None:
             layout = dense_layout(needed.ndim, needed.shape)
         elif not layout.has_shape(needed.ndim, needed.shape) and not (
@@ -249,10 +251,7 @@ cdef class Generator:
         return [Generator(low | high << 64, self.device) for low, high in seeds]
 
     cdef object draw(self, str name, Draw* draw, Layout layout, DType dtype, object out):
-        cdef View result = None
-        if out is not None:
-            check_device(name, as_view(name, out), self.backend)
-            result = direct_target(name, out)
+        cdef View result = None if out is None else direct_target(name, out)
         cdef bint is_in_place = result is not None and result.layout.is_c_contiguous
         if layout is None:
             result = new_result(self.backend, SCALAR_LAYOUT, dtype)
@@ -265,15 +264,13 @@ cdef class Generator:
         return out if is_in_place else deliver(name, result, out, "no")
 
     cdef object stretched(
-        self, str name, Draw* draw, Layout layout, DType dtype, View scale, View shift, View top, out
+        self, str name, Draw* draw, Layout layout, DType dtype, scale, shift, top, out
     ):
         """The arithmetic of philox.hpp, with tensors for its scale, shift and top."""
-        if out is not None:
-            check_device(name, as_view(name, out), self.backend)
         draw.scale, draw.shift, draw.top = 1, 0, 1
         cdef View x = self.draw(name, draw, layout, computed_in(dtype), None)
-        apply(MULTIPLY, (x, in_dtype(name, scale, x.dtype)), x)
-        apply(ADD, (x, in_dtype(name, shift, x.dtype)), x)
+        apply(MULTIPLY, (x, as_dtype(name, scale, x.dtype)), x)
+        apply(ADD, (x, as_dtype(name, shift, x.dtype)), x)
         if top is not None:
             apply(MINIMUM, (x, top), x)
         return deliver(name, in_dtype(name, x, dtype), out, "no")
@@ -282,7 +279,7 @@ cdef class Generator:
         cdef Draw draw
         cdef View shift, width
         low, high = parameter(name, low, self.backend), parameter(name, high, self.backend)
-        cdef Layout layout = layout_for(name, size, out, low, high)
+        cdef Layout layout = layout_for(name, self.backend, size, out, low, high)
         cdef DType code = dtype_for(name, dtype, out, FLOAT64)
         cdef View top = last_below(name, low, high, code)
         draw.distribution = UNIFORM
@@ -298,7 +295,7 @@ cdef class Generator:
     cdef object draw_normal(self, str name, loc, scale, size, dtype, out):
         cdef Draw draw
         loc, scale = parameter(name, loc, self.backend), parameter(name, scale, self.backend)
-        cdef Layout layout = layout_for(name, size, out, loc, scale)
+        cdef Layout layout = layout_for(name, self.backend, size, out, loc, scale)
         cdef DType code = dtype_for(name, dtype, out, FLOAT64)
         if holds_anywhere(scale < 0):
             raise ValueError(f"{name}: scale must not be negative, got {scale}")
@@ -306,10 +303,11 @@ cdef class Generator:
         if not (isinstance(loc, View) or isinstance(scale, View)):
             draw.shift, draw.scale = loc, scale
             return self.draw(name, &draw, layout, code, out)
-        scale, loc = as_dtype(name, scale, FLOAT64), as_dtype(name, loc, FLOAT64)
         return self.stretched(name, &draw, layout, code, scale, loc, None, out)
 
-    cdef object draw_span(self, str name, uint64_t low, uint64_t span, Layout layout, DType dtype, out):
+    cdef object draw_span(
+        self, str name, uint64_t low, uint64_t span, Layout layout, DType dtype, out
+    ):
         cdef Draw draw
         cdef bint never_rejects = span & (span + 1) == 0
         cdef bint is_narrow = span < NARROW_SPAN or (span >> 32 == 0 and never_rejects)
@@ -332,7 +330,7 @@ cdef class Generator:
     cdef object draw_integers(self, str name, low, high, size, dtype, int excluded, out):
         low = whole(name, parameter(name, low, self.backend))
         high = whole(name, parameter(name, high, self.backend))
-        cdef Layout layout = layout_for(name, size, out, low, high)
+        cdef Layout layout = layout_for(name, self.backend, size, out, low, high)
         cdef DType code = dtype_for(name, dtype, out, INT64)
         cdef bint has_axes = isinstance(low, View) or isinstance(high, View)
         if layout is not None and layout.size == 0:  # as in NumPy, any bounds will do
@@ -344,8 +342,6 @@ cdef class Generator:
         check_bounds(name, lowest, highest, code)
         if not has_axes:
             return self.draw_span(name, low_bits(low), highest - low, layout, code, out)
-        if out is not None:
-            check_device(name, as_view(name, out), self.backend)
         low = as_dtype(name, low, UINT64)
         drawn = self.draw_offsets(name, as_dtype(name, high, UINT64) - low - excluded, layout) + low
         return deliver(name, in_dtype(name, drawn, code), out, "no")
@@ -366,7 +362,7 @@ cdef class Generator:
     def random(self, size=None, dtype=None, out=None):
         """Floats that are uniform in [0, 1): float64, unless `dtype` or `out` says otherwise."""
         cdef Draw draw
-        cdef Layout layout = layout_for("random", size, out)
+        cdef Layout layout = layout_for("random", self.backend, size, out)
         cdef DType code = dtype_for("random", dtype, out, FLOAT64)
         draw.distribution, draw.scale, draw.shift = UNIFORM, 1, 0
         draw.top = read_number(last_below("random", 0, 1, code)) if is_half(code) else 1

@@ -1,0 +1,1 @@
+"""Tensors of integer codes with a scale and a zero point."""
