@@ -1,5 +1,6 @@
 """The examples run as a user would run them."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -22,3 +23,13 @@ def test_the_readme_example():
     image = names["image"].astype(np.float64)
     expected = np.tanh((image - image.mean(axis=(0, 1))) / image.std(axis=(0, 1)))
     np.testing.assert_allclose(names["result"], expected.astype(np.float32), atol=1e-6, strict=True)
+
+
+def test_int8_inference_is_near_float32_and_gives_its_memory_back():
+    command = [sys.executable, ROOT / "examples/int8_inference.py"]
+    output = subprocess.check_output(command, text=True)
+    *batches, last = output.splitlines()
+    found = [re.fullmatch(r"scores of shape \((\d+), 10\): (.*)% from float32", x) for x in batches]
+    assert [int(match[1]) for match in found] == [1, 32, 7, 256, 100]
+    assert all(0 < float(match[2]) < 3 for match in found)
+    assert last == "The arena has 0 bytes in use."
