@@ -1,27 +1,31 @@
 """Plans matrix products: promotion, vectors, broadcast batches, and where the result goes."""
 
 from tensorcore._core.axes cimport AxisSet, as_tuple
-from tensorcore._core.backend cimport Backend
+from tensorcore._core.backend cimport Backend, backend_of
 from tensorcore._core.device cimport HOST
 from tensorcore._core.dtypes cimport *
 from tensorcore._core.layout cimport SCALAR_LAYOUT, Layout, blank_layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM
-from tensorcore._core.ops cimport Op, find_op
+from tensorcore._core.ops cimport Loop, Op, find_op
+from tensorcore._core.program cimport ALL, SUM
 from tensorcore._core.view cimport READ, WRITE, acquire, new_view
 from tensorcore._cpu.matmul.run cimport run_conjugated_matmul
-from tensorcore._ops.copying cimport assign, convert, initialize
-from tensorcore._ops.elementwise cimport apply
+from tensorcore._ops.copying cimport assign, convert, initialize, read_number
+from tensorcore._ops.elementwise cimport apply, choose_loop
 from tensorcore._ops.float_errors cimport any_flag_raised, clear_flags, errors_matter, replay
 from tensorcore._ops.launch cimport common_backend, may_share_memory
+from tensorcore._ops.reductions cimport Request, reduce, reduce_mapped
 from tensorcore._ops.results cimport new_result
 from tensorcore._ops.views cimport reshape, with_layout
 
 import numpy as np
 
 cdef enum:
-    OUT, LEFT, RIGHT
+    OUT, LEFT, RIGHT, RESULT
 
-cdef Op CONJ = find_op("conj")
+cdef Op CONJ = find_op("conj"), MULTIPLY = find_op("multiply")
+# Loops repeat their shapes, and making layouts would take a third of a tiny product's time.
+cdef list recent_layouts = [SCALAR_LAYOUT] * 4
 
 
 # The three operands as the back ends take them: a batch of matrices each.
@@ -104,23 +108,37 @@ cdef bint fold(Product* product, int axis, int moving, int shared, int side) noe
 
 
 cdef Layout layout_of(const Product* product, int operand, Layout original):
+    cdef Py_ssize_t[MAX_NDIM + 2] shape, strides
     cdef int ndim = 0
     for axis in range(product.n_batch_axes):
-        ndim += product.batch[axis] > 1
-    cdef Layout layout = blank_layout(ndim + 2)
-    layout.offset, ndim = original.offset, 0
-    for axis in range(product.n_batch_axes):
         if product.batch[axis] > 1:
-            layout.shape[ndim] = product.batch[axis]
-            layout.strides[ndim] = product.batch_strides[operand][axis]
+            shape[ndim], strides[ndim] = product.batch[axis], product.batch_strides[operand][axis]
             ndim += 1
     for side in range(2):
-        layout.shape[ndim + side] = product.shapes[operand][side]
-        layout.strides[ndim + side] = product.strides[operand][side]
-    return layout.seal()
+        shape[ndim], strides[ndim] = product.shapes[operand][side], product.strides[operand][side]
+        ndim += 1
+    cdef Layout layout = <Layout>recent_layouts[operand]
+    cdef bint is_same = layout.offset == original.offset and layout.has_shape(ndim, shape)
+    for axis in range(ndim if is_same else 0):
+        is_same &= layout.strides[axis] == strides[axis]
+    if not is_same:
+        layout = blank_layout(ndim)
+        layout.offset = original.offset
+        for axis in range(ndim):
+            layout.shape[axis], layout.strides[axis] = shape[axis], strides[axis]
+        recent_layouts[operand] = layout.seal()
+    return layout
+
+
+cdef inline Layout result_layout(int ndim, const Py_ssize_t* shape):
+    if not (<Layout>recent_layouts[<int>RESULT]).has_shape(ndim, shape):
+        recent_layouts[<int>RESULT] = dense_layout(ndim, shape)
+    return <Layout>recent_layouts[<int>RESULT]
 
 
 cdef inline View as_matrices(const Product* product, int operand, View view):
+    if view.layout.ndim == 2 and product.n_batch_axes == 0:
+        return view
     return new_view(view.storage, layout_of(product, operand, view.layout), view.dtype, True)
 
 
@@ -157,6 +175,23 @@ cdef View taken_as(str name, View view, DType dtype, Backend backend):
     return convert(name, view, dtype, "K")
 
 
+cdef View leading(View view, int axis, Py_ssize_t length):
+    return with_layout(view, view.layout.select((slice(None),) * axis + (slice(length),)))
+
+
+cdef bint is_all_true_early(Backend backend, View out, View left, View right, int form) except -1:
+    """A boolean sum ends at its first true product, so try short beginnings of the depth first."""
+    cdef int left_axis = left.layout.ndim - 1
+    cdef int right_axis = right.layout.ndim - matrix_ndim(form, RIGHT_VECTOR)
+    cdef Py_ssize_t tried = 64
+    while tried <= left.layout.shape[left_axis] // 8:
+        launch(backend, out, leading(left, left_axis, tried), leading(right, right_axis, tried), form)
+        if read_number(reduce("matmul", Request(ALL, <AxisSet>-1, False, BOOL, 0), out)):
+            return True
+        tried *= 16
+    return False
+
+
 cdef int compute(str name, Backend backend, View out, View left, View right, int form) except -1:
     if out.layout.size == 0:
         return 0
@@ -171,7 +206,22 @@ cdef int compute(str name, Backend backend, View out, View left, View right, int
         left, form = apply(CONJ, (left,)), form & ~CONJUGATE
     acquire(name, left, READ)
     acquire(name, right, READ)
+    if out.dtype == BOOL and backend.device is HOST and is_all_true_early(backend, out, left, right, form):
+        return 0
     return launch(backend, out, left, right, form)
+
+
+cdef inline bint sums_across_memory(View left, View right, int form, DType dtype) noexcept:
+    """Whether these are dot products of columns, which a reduction takes in memory's order."""
+    cdef Layout layout = left.layout
+    if not (form & LEFT_VECTOR and form & RIGHT_VECTOR and left.dtype == right.dtype == dtype):
+        return False
+    if dtype == BOOL or is_complex(dtype) or not right.layout.has_shape(layout.ndim, layout.shape):
+        return False
+    for axis in range(layout.ndim - 1):
+        if layout.shape[axis] > 1 and 0 < layout.strides[axis] < layout.strides[layout.ndim - 1]:
+            return True
+    return False
 
 
 cdef int check_out(str name, Layout out, int ndim, const Py_ssize_t* shape, int form) except -1:
@@ -211,8 +261,11 @@ cdef View multiply(
         check_cast(name, left.dtype, dtype, casting or "same_kind")
         check_cast(name, right.dtype, dtype, casting or "same_kind")
     cdef int ndim = result_shape(name, left.layout, right.layout, form, shape)
-    cdef Backend backend = common_backend(name, (left, right), out)
+    cdef Backend backend = backend_of(left)
+    if out is not None or right.storage.device is not left.storage.device:
+        backend = common_backend(name, (left, right), out)
     cdef View result
+    cdef const Loop* loop
     cdef bint watches = dtype >= FLOAT16 and backend.device is HOST and errors_matter()
     cdef bint is_direct = False
     if out is not None:
@@ -221,13 +274,19 @@ cdef View multiply(
         is_direct = out.dtype == dtype and out.layout.has_shape(ndim, shape) and not (
             watches or may_share_memory(out, left) or may_share_memory(out, right)
         )
-    if is_direct:
-        result = new_view(out.storage, out.layout, dtype, False)
-    else:
-        result = new_result(backend, dense_layout(ndim, shape) if ndim else SCALAR_LAYOUT, dtype)
     if watches:
         clear_flags()
-    compute(name, backend, result, left, right, form)
+    if ndim and sums_across_memory(left, right, form, dtype):
+        is_direct = False
+        inputs = choose_loop(MULTIPLY, (left, right), computed_in(dtype), &loop)
+        last_axis = 1ULL << (left.layout.ndim - 1)
+        result = reduce_mapped(name, Request(SUM, last_axis, False, dtype, 0), loop, inputs)
+    else:
+        if is_direct:
+            result = new_view(out.storage, out.layout, dtype, False)
+        else:
+            result = new_result(backend, result_layout(ndim, shape), dtype)
+        compute(name, backend, result, left, right, form)
     if watches and any_flag_raised():
         replay_in_numpy(left, right, form, dtype)
     if out is None:

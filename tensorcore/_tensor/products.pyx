@@ -26,6 +26,10 @@ import numpy as np
 cdef Op MULTIPLY = find_op("multiply")
 
 
+cdef inline bint is_plain(object operand) noexcept:
+    return isinstance(operand, View) and not (<View>operand).is_dynamic
+
+
 cdef inline View as_strong(str name, object operand):
     """In NumPy's products a Python number is not weak: it has its default dtype."""
     if isinstance(operand, View):
@@ -41,10 +45,11 @@ cdef inline tuple as_view_pair(str name, object first, object second):
 
 
 cdef object matmul_operator(object first, object second):
-    if not (is_known(first) and is_known(second)):
-        return NotImplemented
-    left, right = as_view_pair("matmul", first, second)
-    return multiply("matmul", left, right, form_of(left, right))
+    if not (is_plain(first) and is_plain(second)):
+        if not (is_known(first) and is_known(second)):
+            return NotImplemented
+        first, second = as_view_pair("matmul", first, second)
+    return multiply("matmul", <View>first, <View>second, form_of(<View>first, <View>second))
 
 
 cdef object matmul_in_place(View left, object right):
@@ -116,7 +121,9 @@ def vdot(a, b, /):
 def dot(a, b, out=None):
     """The sum of products along a's last axis and b's last but one (or only) axis, as `np.dot`."""
     cdef View left, right, target
-    left, right = as_view_pair("dot", a, b)
+    if not (is_plain(a) and is_plain(b)):
+        a, b = as_view_pair("dot", a, b)
+    left, right = <View>a, <View>b
     cdef int left_axis = left.layout.ndim - 1, right_axis = max(right.layout.ndim - 2, 0)
     if left.layout.ndim == 0 or right.layout.ndim == 0:
         result = apply(MULTIPLY, (left, right))

@@ -97,6 +97,8 @@ cdef enum Arithmetic:
     OF_FLOAT64
     OF_COMPLEX64
     OF_COMPLEX128
+    OF_CONJUGATE64  # of the left side; only in the dot form
+    OF_CONJUGATE128
     OF_INT16_PAIRS
     OF_INT8_QUADS  # by the right side's dtype
     OF_UINT8_QUADS

@@ -158,12 +158,14 @@ template <class T> struct Plain : Arithmetic<Plain<T>, T> {
 };
 
 // Lanes hold real and imaginary parts in turn.
-template <class R> struct Interleaved : Arithmetic<Interleaved<R>, R, 2> {
+template <class R, bool Conjugate = false>
+struct Interleaved : Arithmetic<Interleaved<R, Conjugate>, R, 2> {
     using V = Lanes<R>;
+    // Times -i for the `Conjugate` of the other factor.
     static TC_FN V times_i(V vector) {
         Lanes<Bits<R>> signs;
 #pragma GCC unroll 16
-        for (int lane = 0; lane < lane_count<R>; ++lane) signs[lane] = lane % 2 ? 0 : sign_bit<R>;
+        for (int lane = 0; lane < lane_count<R>; ++lane) signs[lane] = lane % 2 == Conjugate ? sign_bit<R> : 0;
         return V(Lanes<Bits<R>>(shuffled(vector, vector, [](int i) { return i ^ 1; })) ^ signs);
     }
     static TC_FN V multiply_add(V a, V b, V sum) {
@@ -182,6 +184,8 @@ using Float32 = Plain<f32>;
 using Float64 = Plain<f64>;
 using Complex64 = Interleaved<f32>;
 using Complex128 = Interleaved<f64>;
+using Conjugate64 = Interleaved<f32, true>;
+using Conjugate128 = Interleaved<f64, true>;
 
 // Two int16 to a word. Sums wrap.
 struct Pairs : Arithmetic<Pairs, u32> {

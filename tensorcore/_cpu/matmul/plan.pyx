@@ -70,7 +70,9 @@ cdef Arithmetic arithmetic_for(const Plan* plan, DType dtype, bint of_bytes) noe
 
 
 cdef inline double moving_cycles(const Plan* plan, double elements, bint is_contiguous) noexcept:
-    return 0 if is_contiguous else 0.5 * elements + (100 if plan.count == 1 else 0)
+    if is_contiguous:
+        return 0
+    return (0.3 if plan.out.stack.itemsize <= 4 else 0.5) * elements + (100 if plan.count == 1 else 0)
 
 
 cdef inline double outer_cycles(
@@ -214,7 +216,9 @@ cdef void choose_kernel(
     plan.is_flipped = plan.kernel.group == 4 and out_dtype > UINT8 and left_dtype == right_dtype
     if plan.is_flipped:
         plan.left.convert = kernels.flip
-    if conjugate:
+    if conjugate and plan.kernel.is_dot and not turns:
+        plan.kernel = &kernels.dot[<int>OF_CONJUGATE64 + out_dtype - COMPLEX64]
+    elif conjugate:
         (&plan.right if turns else &plan.left).convert = conjugation(out_dtype)
 
 
