@@ -5,6 +5,8 @@ import math
 
 import numpy as np
 import pytest
+
+import tensorcore as tc
 from support import (
     BFLOAT16,
     BOOL,
@@ -23,8 +25,6 @@ from support import (
     to_tensor,
 )
 
-import tensorcore as tc
-
 BYTES = [np.dtype("int8"), np.dtype("uint8")]
 # Rows, depth and columns that need several blocks, panels or parts of the depth.
 LARGE_SHAPES = [
@@ -40,6 +40,7 @@ LARGE_SHAPES = [
     (20_000, 3, 3),
     (3, 3, 20_000),
     (500, 1, 500),
+    (5001, 6, 1),
 ]
 
 
@@ -153,7 +154,7 @@ def test_dtype_argument(device):
     assert_equal(tc.matmul(left, left.T, dtype=tc.int64), np.full((2, 2), 30000))
     fine = to_tensor([[1 + 2.0**-30, -1]], device=device)
     assert_equal(tc.matmul(fine, [1.0, 1.0], dtype=tc.float32), np.zeros(1, np.float32))
-    with pytest.raises(TypeError, match="matmul.*float64.*int32"):
+    with pytest.raises(TypeError, match=r"matmul.*float64.*int32"):
         tc.matmul(fine, fine.T, dtype=tc.int32)
     assert tc.matmul(fine, fine.T, dtype=tc.int32, casting="unsafe").item() == 2
 
@@ -192,7 +193,7 @@ def test_matrix_times_its_transpose(dtype, shape, layout, rng):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", *COMPLEXES], ids=str)
 def test_products_large_enough_for_blas(dtype, rng):
-    left, right = exact_array(rng, (1030, 1024), dtype), exact_array(rng, (1024, 1025), dtype)
+    left, right = exact_array(rng, (700, 650), dtype), exact_array(rng, (650, 671), dtype)
     expected = left @ right
     for first, second in (("c", "c"), ("f", "padded"), ("padded", "f")):
         assert_equal(to_tensor(left, first) @ to_tensor(right, second), expected)
@@ -204,14 +205,14 @@ def test_blas_leaves_no_trace_and_survives_fork():
         import tensorcore as tc
         getenv = ctypes.CDLL(None).getenv
         getenv.restype = ctypes.c_char_p
-        x = tc.ones((1024, 1024), tc.float32)
-        x + x
+        x, y = tc.ones((2, 1024, 1024), tc.float32)
         n_threads = len(os.listdir("/proc/self/task"))
-        assert (x @ x)[0, 0] == 1024
+        assert (x @ y)[0, 0] == 1024
         assert len(os.listdir("/proc/self/task")) < n_threads + tc.get_num_threads()
+        assert "scipy_openblas32/lib" in open("/proc/self/maps").read()
         assert "scipy_openblas32" not in sys.modules
         if os.fork() == 0:
-            os._exit(int((x @ x)[5, 5] != 1024))
+            os._exit(int((x @ y)[5, 5] != 1024))
         print(os.wait()[1], getenv(b"OPENBLAS_NUM_THREADS"))
     """
     assert run_python(code, OPENBLAS_NUM_THREADS=None) == "0 None"
@@ -261,6 +262,38 @@ def test_special_values_stay_in_their_row_and_column(dtype, shape, device):
     assert_equal(to_tensor(left, device=device) @ to_tensor(right, device=device), expected)
 
 
+def test_padding_in_scratch_memory_is_not_multiplied():
+    nans, ones = tc.full((64, 64), math.nan, BFLOAT16), tc.ones((64, 64), BFLOAT16)
+    assert tc.isnan(nans.T @ ones).all()
+    assert (ones.T[:, :63] @ ones[:63] == 63).all()
+
+
+def test_stays_inside_its_operands():
+    code = """
+        import ctypes, itertools, mmap
+        import numpy as np, tensorcore as tc
+
+        def before_a_guard_page():
+            memory = np.frombuffer(mmap.mmap(-1, 17 << 16), np.uint8)
+            end = ctypes.c_void_p(memory.ctypes.data + (16 << 16))
+            assert ctypes.CDLL(None).mprotect(end, 1 << 16, 0) == 0
+            return memory[: 16 << 16]
+
+        memories = [before_a_guard_page() for _ in range(3)]
+        for dtype in ["?", "i1", "i2", "i4", "f2", tc.bfloat16, "f4", "f8", "c8"]:
+            for m, k, n in itertools.product([1, 3, 37, 131], repeat=3):
+                for turn in itertools.product([False, True], repeat=2):
+                    a, b, out = (
+                        memory.view(dtype)[-rows * columns :].reshape(rows, columns, order=order)
+                        for memory, (rows, columns), order in zip(
+                            memories, [(m, k), (k, n), (m, n)], ["CF"[t] for t in turn] + ["C"]
+                        )
+                    )
+                    assert not tc.matmul(a, b, out=out).any()
+    """
+    run_python(code)
+
+
 def test_errstate():
     huge, out = tc.full((3, 3), 1e30, tc.float32), tc.zeros((3, 3), tc.float32)
     assert (huge @ huge)[0, 0] == math.inf
@@ -280,6 +313,14 @@ def test_booleans_do_not_wrap(n_true):
     for count in (1, 20):
         x = to_tensor(np.tile(row, (count, 1)))
         assert_equal(x @ x.T.copy(), np.full((count, count), n_true > 0))
+
+
+@pytest.mark.parametrize("late", [None, 100, 9999])
+def test_booleans_that_are_mostly_true(late):
+    left, right = np.ones((3, 10_000), bool), np.ones(10_000, bool)
+    left[1] = np.arange(10_000) == late
+    assert_equal(tc.matmul(left, right), [True, late is not None, True])
+    assert_equal(tc.matmul(right, left[::2].T), [True, True])
 
 
 @pytest.mark.parametrize(
@@ -325,7 +366,7 @@ class TestOutput:
                 tc.matmul(x, x, out=tc.zeros(shape))
         with pytest.raises(ValueError, match="matmul"):
             tc.matmul(x[:1], x, out=tc.zeros((2, 2)))
-        with pytest.raises(TypeError, match="matmul.*int64"):
+        with pytest.raises(TypeError, match=r"matmul.*int64"):
             tc.matmul(x, x, out=tc.zeros((2, 2), tc.int64))
         with pytest.raises(tc.ReadOnlyError):
             tc.matmul(x, x, out=tc.broadcast_to(x[0], (2, 2)))

@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
-from support import LAYOUTS, assert_equal, pick, to_tensor
 
 import tensorcore as tc
+from support import LAYOUTS, assert_equal, pick, to_tensor
 
 SHAPES = [(), (3,), (2, 3), (3, 3), (3, 2), (2, 3, 3), (4, 1, 3), (0, 3)]
 DTYPES = ["bool", "int16", "float32", "complex128"]
@@ -81,7 +81,7 @@ def test_tensordot_refuses(axes):
 
 def test_too_many_axes():
     x = tc.ones((1,) * 20)
-    with pytest.raises(ValueError, match="inner.*38 axes"):
+    with pytest.raises(ValueError, match=r"inner.*38 axes"):
         tc.inner(x, x)
 
 

@@ -48,7 +48,9 @@ cdef int result_shape(
     cdef int left_batch = left.ndim - matrix_ndim(form, LEFT_VECTOR)
     cdef int right_batch = right.ndim - matrix_ndim(form, RIGHT_VECTOR)
     if left_batch < 0 or right_batch < 0:
-        raise ValueError(f"{name}: shapes {left.shape_tuple()} and {right.shape_tuple()} have too few axes")
+        raise ValueError(
+            f"{name}: shapes {left.shape_tuple()} and {right.shape_tuple()} have too few axes"
+        )
     if left.shape[left.ndim - 1] != right.shape[right_batch]:
         raise ValueError(
             f"{name}: shapes {left.shape_tuple()} and {right.shape_tuple()} do not line up: "
@@ -98,7 +100,8 @@ cdef bint fold(Product* product, int axis, int moving, int shared, int side) noe
     if product.batch_strides[shared][axis] != 0:
         return False
     for operand in operands:
-        if length > 1 and product.batch_strides[operand][axis] != length * product.strides[operand][side]:
+        past_the_end = length * product.strides[operand][side]
+        if length > 1 and product.batch_strides[operand][axis] != past_the_end:
             return False
     for operand in operands:
         product.shapes[operand][side] *= product.batch[axis]
@@ -185,7 +188,8 @@ cdef bint is_all_true_early(Backend backend, View out, View left, View right, in
     cdef int right_axis = right.layout.ndim - matrix_ndim(form, RIGHT_VECTOR)
     cdef Py_ssize_t tried = 64
     while tried <= left.layout.shape[left_axis] // 8:
-        launch(backend, out, leading(left, left_axis, tried), leading(right, right_axis, tried), form)
+        first, second = leading(left, left_axis, tried), leading(right, right_axis, tried)
+        launch(backend, out, first, second, form)
         if read_number(reduce("matmul", Request(ALL, <AxisSet>-1, False, BOOL, 0), out)):
             return True
         tried *= 16
@@ -206,8 +210,9 @@ cdef int compute(str name, Backend backend, View out, View left, View right, int
         left, form = apply(CONJ, (left,)), form & ~CONJUGATE
     acquire(name, left, READ)
     acquire(name, right, READ)
-    if out.dtype == BOOL and backend.device is HOST and is_all_true_early(backend, out, left, right, form):
-        return 0
+    if out.dtype == BOOL and backend.device is HOST:
+        if is_all_true_early(backend, out, left, right, form):
+            return 0
     return launch(backend, out, left, right, form)
 
 
@@ -227,7 +232,7 @@ cdef inline bint sums_across_memory(View left, View right, int form, DType dtype
 cdef int check_out(str name, Layout out, int ndim, const Py_ssize_t* shape, int form) except -1:
     """As in NumPy, the batch may broadcast to that of `out`."""
     cdef int added = out.ndim - ndim
-    cdef int n_batch_axes = ndim + 2 - matrix_ndim(form, LEFT_VECTOR) - matrix_ndim(form, RIGHT_VECTOR)
+    cdef int n_batch_axes = ndim - (not form & LEFT_VECTOR) - (not form & RIGHT_VECTOR)
     for axis in range(ndim):
         if added < 0 or not (
             out.shape[axis + added] == shape[axis] or (shape[axis] == 1 and axis < n_batch_axes)

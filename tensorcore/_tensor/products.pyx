@@ -97,7 +97,7 @@ def matvec(x1, x2, /, out=None, *, dtype=None, str casting=None):
 
 
 def vecmat(x1, x2, /, out=None, *, dtype=None, str casting=None):
-    """Conjugated vectors in x1's last axis times matrices in x2's last two; the others broadcast."""
+    """Conjugated vectors in x1's last axis times matrices in x2's last two; the rest broadcast."""
     left, right = as_view_pair("vecmat", x1, x2)
     return call("vecmat", left, right, LEFT_VECTOR | CONJUGATE, out, dtype, casting)
 

@@ -8,6 +8,10 @@
 
 #include "simd.hpp"
 
+#ifdef __aarch64__
+#include <arm_neon.h>
+#endif
+
 namespace tensorcore::products {
 
 using namespace simd;
@@ -31,7 +35,9 @@ struct Prefix {
     Raw mask;
     int nbytes;
 };
-TC_FN Prefix prefix(int nbytes) { return {Raw(Lanes<i32>{0, 4, 8, 12, 16, 20, 24, 28} < nbytes), nbytes}; }
+TC_FN Prefix prefix(int nbytes) {
+    return {Raw(Lanes<i32>{0, 4, 8, 12, 16, 20, 24, 28} < nbytes), nbytes};
+}
 TC_FN Words load_prefix(const char* source, Prefix part) {
     return Words(_mm256_maskload_epi32(reinterpret_cast<const int*>(source), part.mask));
 }
@@ -59,7 +65,8 @@ TC_FN Prefix prefix(int nbytes) { return nbytes; }
 TC_FN Words load_prefix(const char* source, Prefix nbytes) {
     if (nbytes == 16) return load_bytes<Words>(source);
     if (nbytes == 4) return Words{load_bytes<u32>(source)};
-    return Words(Lanes<u64>{load_bytes<u64>(source), nbytes == 12 ? load_bytes<u32>(source + 8) : 0});
+    u64 third = nbytes == 12 ? load_bytes<u32>(source + 8) : 0;
+    return Words(Lanes<u64>{load_bytes<u64>(source), third});
 }
 TC_FN void store_prefix(char* target, Words words, Prefix nbytes) {
     if (nbytes == 16) return store(target, words);
@@ -73,6 +80,11 @@ template <class V> TC_FN V fused(V a, V b, V sum) {
 #ifdef __FMA__
     if constexpr (is_same<V, Lanes<f32>>) return TC_INTRINSIC(fmadd_ps)(a, b, sum);
     if constexpr (is_same<V, Lanes<f64>>) return TC_INTRINSIC(fmadd_pd)(a, b, sum);
+#elif defined(__aarch64__)
+    if constexpr (is_same<V, Lanes<f32>>)
+        return V(vfmaq_f32(float32x4_t(sum), float32x4_t(a), float32x4_t(b)));
+    if constexpr (is_same<V, Lanes<f64>>)
+        return V(vfmaq_f64(float64x2_t(sum), float64x2_t(a), float64x2_t(b)));
 #endif
     return a * b + sum;
 }
@@ -111,9 +123,13 @@ template <class Self, class Lane, int Unit = 1> struct Arithmetic {
     static TC_FN V zero() { return V{}; }
     static TC_FN V add(V a, V b) { return a + b; }
     static TC_FN V load(const char* source) { return load_bytes<V>(source); }
-    static TC_FN V load_part(const char* source, Prefix part) { return V(load_prefix(source, part)); }
+    static TC_FN V load_part(const char* source, Prefix part) {
+        return V(load_prefix(source, part));
+    }
     static TC_FN void save(char* target, V sum) { store(target, sum); }
-    static TC_FN void save_part(char* target, V sum, Prefix part) { store_prefix(target, Words(sum), part); }
+    static TC_FN void save_part(char* target, V sum, Prefix part) {
+        store_prefix(target, Words(sum), part);
+    }
     // Every lane of `b` times the one word at `a`.
     static TC_FN V scale_add(const char* a, V b, V sum) {
         return Self::multiply_add(V(splat(load_bytes<Bits<Lane>>(a))), b, sum);
@@ -122,7 +138,8 @@ template <class Self, class Lane, int Unit = 1> struct Arithmetic {
     static TC_FN V pick(V low, V high, Words places) {
 #ifdef __clang__
         Words both[2] = {Words(low), Words(high)}, picked;
-        for (int at = 0; at < lane_count<u32>; ++at) picked[at] = reinterpret_cast<u32*>(both)[places[at]];
+        for (int at = 0; at < lane_count<u32>; ++at)
+            picked[at] = reinterpret_cast<u32*>(both)[places[at]];
         return V(picked);
 #else
         return V(__builtin_shuffle(Words(low), Words(high), places));
@@ -146,7 +163,8 @@ template <class Self, class Lane, int Unit = 1> struct Arithmetic {
             for (int at = 0; at < 4; ++at) save_some<Unit>(targets[at], all, at * Unit, accumulate);
         }
     }
-    template <int Count> static TC_FN void save_some(char* target, V sums, int first, bool accumulate) {
+    template <int Count>
+    static TC_FN void save_some(char* target, V sums, int first, bool accumulate) {
         using Few = std::conditional_t<Count == 1, Lane, Vector<Lane, Count>>;
         Few few = load_bytes<Few>(reinterpret_cast<const Lane*>(&sums) + first);
         store(target, accumulate ? few + load_bytes<Few>(target) : few);
@@ -154,7 +172,9 @@ template <class Self, class Lane, int Unit = 1> struct Arithmetic {
 };
 
 template <class T> struct Plain : Arithmetic<Plain<T>, T> {
-    static TC_FN Lanes<T> multiply_add(Lanes<T> a, Lanes<T> b, Lanes<T> sum) { return fused(a, b, sum); }
+    static TC_FN Lanes<T> multiply_add(Lanes<T> a, Lanes<T> b, Lanes<T> sum) {
+        return fused(a, b, sum);
+    }
 };
 
 // Lanes hold real and imaginary parts in turn.
@@ -165,7 +185,8 @@ struct Interleaved : Arithmetic<Interleaved<R, Conjugate>, R, 2> {
     static TC_FN V times_i(V vector) {
         Lanes<Bits<R>> signs;
 #pragma GCC unroll 16
-        for (int lane = 0; lane < lane_count<R>; ++lane) signs[lane] = lane % 2 == Conjugate ? sign_bit<R> : 0;
+        for (int lane = 0; lane < lane_count<R>; ++lane)
+            signs[lane] = lane % 2 == Conjugate ? sign_bit<R> : 0;
         return V(Lanes<Bits<R>>(shuffled(vector, vector, [](int i) { return i ^ 1; })) ^ signs);
     }
     static TC_FN V multiply_add(V a, V b, V sum) {
@@ -206,10 +227,12 @@ template <class T, class Lane> struct Widening {
     using Narrow = Vector<long long, BYTES == 32 ? 4 : 2>;
     static TC_FN auto widen(Narrow narrow) {
         if constexpr (is_same<T, f16>) return Lanes<f32>(TC_INTRINSIC(cvtph_ps)(narrow));
-        else if constexpr (is_same<T, bf16>) return Lanes<f32>(Widening<u16, i32>::widen(narrow) << 16);
+        else if constexpr (is_same<T, bf16>)
+            return Lanes<f32>(Widening<u16, i32>::widen(narrow) << 16);
         else if constexpr (is_same<T, i16>) return Words(TC_INTRINSIC(cvtepi16_epi32)(narrow));
         else if constexpr (is_same<T, u16>) return Words(TC_INTRINSIC(cvtepu16_epi32)(narrow));
-        else if constexpr (sizeof(Lane) == 2 && is_signed<T>) return Words(TC_INTRINSIC(cvtepi8_epi16)(narrow));
+        else if constexpr (sizeof(Lane) == 2 && is_signed<T>)
+            return Words(TC_INTRINSIC(cvtepi8_epi16)(narrow));
         else if constexpr (sizeof(Lane) == 2) return Words(TC_INTRINSIC(cvtepu8_epi16)(narrow));
         else if constexpr (is_signed<T>) return Words(TC_INTRINSIC(cvtepi8_epi32)(narrow));
         else return Words(TC_INTRINSIC(cvtepu8_epi32)(narrow));
@@ -220,7 +243,8 @@ template <class T, class Lane> struct Widening {
     }
     static TC_FN auto load_part(const char* source, int nbytes) {
 #ifdef __AVX512F__
-        if constexpr (BYTES == 32) return widen(_mm256_maskz_loadu_epi8((1ull << nbytes) - 1, source));
+        if constexpr (BYTES == 32)
+            return widen(_mm256_maskz_loadu_epi8((1ull << nbytes) - 1, source));
         else return widen(_mm_maskz_loadu_epi8((1u << nbytes) - 1, source));
 #else
         if (nbytes == BYTES) return load(source);

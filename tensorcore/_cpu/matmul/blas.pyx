@@ -4,9 +4,9 @@ NumPy's BLAS has a thread pool of its own, and two spinning pools ruin each othe
 """
 
 from libc.limits cimport INT_MAX
+from libc.stdlib cimport getenv
 from posix.dlfcn cimport RTLD_LOCAL, RTLD_NOW, dlerror, dlopen, dlsym
 from posix.stdlib cimport setenv, unsetenv
-from libc.stdlib cimport getenv
 
 from tensorcore._core.dtypes cimport COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, N_DTYPES
 from tensorcore._core.iteration cimport Cursor, seek
@@ -53,7 +53,8 @@ cdef struct Job:
 cdef (void*)[N_DTYPES] gemm
 cdef int (*blas_threads)() noexcept nogil
 blas_threads = NULL
-cdef Py_ssize_t shortest_side = int(os.environ.get("MMB", 512 if ISA != "baseline" else 32))
+# Our tiles keep up until packing both sides pays. BLAS knows more processors than our baseline.
+cdef Py_ssize_t shortest_side = 160 if ISA == "baseline" else 640
 
 
 cdef int load() except -1:
@@ -93,7 +94,9 @@ cdef bint describe(Matrix* matrix, Stack stack, Py_ssize_t rows, Py_ssize_t colu
     return max(rows, columns) <= INT_MAX
 
 
-cdef void call_gemm(const Job* job, char* out, char* left, char* right, int m, int n) noexcept nogil:
+cdef void call_gemm(
+    const Job* job, char* out, char* left, char* right, int m, int n
+) noexcept nogil:
     cdef float[2] narrow_one = [1, 0]
     cdef double[2] one = [1, 0], zero = [0, 0]
     cdef int k = job.plan.depth

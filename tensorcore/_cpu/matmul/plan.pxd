@@ -1,4 +1,5 @@
 from tensorcore._core.iteration cimport Space
+from tensorcore._core.limits cimport ceil_div
 from tensorcore._core.view cimport View
 from tensorcore._cpu.kernels.product_tables cimport ProductKernel
 from tensorcore._cpu.kernels.tables cimport LoopFn
@@ -63,8 +64,17 @@ cdef inline Stack transposed(Stack stack) noexcept nogil:
     return stack
 
 
-cdef inline Stack moved(Stack stack, Py_ssize_t matrix, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
+cdef inline Stack moved(
+    Stack stack, Py_ssize_t matrix, Py_ssize_t row, Py_ssize_t column
+) noexcept nogil:
     stack.data += stack.itemsize * (
         matrix * stack.matrix_stride + row * stack.row_stride + column * stack.column_stride
     )
     return stack
+
+
+cdef inline Py_ssize_t task_count(const Plan* plan) noexcept nogil:
+    return (
+        plan.n_stacks * ceil_div(plan.count, plan.count_block) * plan.n_parts
+        * ceil_div(plan.rows, plan.row_block) * ceil_div(plan.columns, plan.column_block)
+    )

@@ -72,7 +72,8 @@ cdef Arithmetic arithmetic_for(const Plan* plan, DType dtype, bint of_bytes) noe
 cdef inline double moving_cycles(const Plan* plan, double elements, bint is_contiguous) noexcept:
     if is_contiguous:
         return 0
-    return (0.3 if plan.out.stack.itemsize <= 4 else 0.5) * elements + (100 if plan.count == 1 else 0)
+    cdef double each = 0.3 if plan.out.stack.itemsize <= 4 else 0.5
+    return each * elements + (100 if plan.count == 1 else 0)
 
 
 cdef inline double outer_cycles(
@@ -125,58 +126,39 @@ cdef LoopFn conjugation(DType dtype) noexcept:
     return loops.loops[CONJ.resolve(&dtype).number].variants[<int>ALL_VECTORS]
 
 
-cdef void consider_vector_kernels(Plan* plan, DType left_dtype, DType right_dtype) noexcept:
-    cdef const ProductKernel* kernel
-    cdef bint fits
-    if plan.kernel.is_dot:
-        kernel = &kernels.one_column[left_dtype]
-        fits = plan.left.stack.column_stride == 1 and kernel.right_dtype in (
-            right_dtype, plan.kernel.right_dtype
-        )
-        fits &= plan.columns == 1 or (plan.columns <= 3 and left_dtype < FLOAT32)
-    else:
-        kernel = &kernels.one_row[right_dtype]
-        fits = plan.right.stack.column_stride == 1 and plan.depth >= 16 and (
-            plan.rows == 1 or (plan.rows == 2 and (right_dtype < FLOAT32 or plan.columns <= kernel.lanes))
-        )
-    if fits and kernel.rows and kernel.sum_dtype == plan.kernel.sum_dtype:
-        plan.kernel = kernel
+cdef int lowest_exponent(View view) noexcept:
+    """Of the last place of any bfloat16 element. Very low if one is subnormal, or in doubt."""
+    cdef Layout layout = view.layout
+    cdef Py_ssize_t span = layout.high - layout.low
+    if view.dtype != BFLOAT16 or span > 4 * layout.size:
+        return -1000
+    cdef char* lowest = address_of(view) + 2 * (layout.low - layout.offset)
+    cdef int biased = kernels.smallest(lowest, span) >> 7
+    return biased - 127 - 7 if biased else -1000
 
 
-cdef bint stays_normal(View left, View right) noexcept:
-    """Whether no bfloat16 element, product or sum can be subnormal. False if that is slow to see."""
-    cdef int exponents = 0, exponent
-    cdef Layout layout
-    for view in (left, right):
-        layout = (<View>view).layout
-        if (<View>view).dtype != BFLOAT16 or layout.high - layout.low > 4 * layout.size:
-            return False
-        exponent = kernels.smallest(
-            address_of(view) + 2 * (layout.low - layout.offset), layout.high - layout.low
-        ) >> 7
-        if exponent == 0:
-            return False
-        exponents += exponent - 127 - 7  # the value of the last place
-    return exponents >= -126
-
-
-cdef void choose_kernel(
-    Plan* plan, DType out_dtype, View left_view, View right_view, bint conjugate
+cdef void choose_arithmetic(
+    const Plan* plan, DType dtype, View left, View right,
+    const ProductKernel** outer, const ProductKernel** dot,
 ) noexcept:
-    cdef DType left_dtype = left_view.dtype, right_dtype = right_view.dtype
-    cdef bint of_bytes = out_dtype <= UINT8 or (
-        INT8 <= left_dtype <= UINT8 and INT8 <= right_dtype <= UINT8
+    cdef bint of_bytes = dtype <= UINT8 or (
+        INT8 <= left.dtype <= UINT8 and INT8 <= right.dtype <= UINT8
     )
-    cdef int arithmetic = arithmetic_for(plan, out_dtype, of_bytes)
-    cdef const ProductKernel* dot = &kernels.dot[arithmetic]
-    cdef const ProductKernel* outer = &kernels.outer[arithmetic]
-    if arithmetic == OF_INT16_PAIRS and of_bytes and kernels.outer[<int>OF_INT8_QUADS].rows:
-        outer = &kernels.outer[<int>OF_INT8_QUADS]
-    elif (
-        arithmetic == OF_FLOAT32 and min(plan.rows, plan.columns, plan.depth) >= 32
-        and kernels.outer[<int>OF_BFLOAT16_PAIRS].rows and stays_normal(left_view, right_view)
-    ):
-        outer = &kernels.outer[<int>OF_BFLOAT16_PAIRS]
+    cdef int plain = arithmetic_for(plan, dtype, of_bytes), dense = plain
+    if plain == OF_INT16_PAIRS and of_bytes:
+        dense = OF_INT8_QUADS
+    elif plain == OF_FLOAT32 and min(plan.rows, plan.columns, plan.depth) >= 32:
+        # The instruction would take subnormal elements, products and sums for zero.
+        if kernels.outer[<int>OF_BFLOAT16_PAIRS].rows and (
+            lowest_exponent(left) + lowest_exponent(right) >= -126
+        ):
+            dense = OF_BFLOAT16_PAIRS
+    outer[0] = &kernels.outer[dense if kernels.outer[dense].rows else plain]
+    dot[0] = &kernels.dot[plain]
+
+
+cdef bint choose_form(Plan* plan, const ProductKernel* outer, const ProductKernel* dot) noexcept:
+    """Take the cheapest form and orientation. True if the product was transposed."""
     out, left, right = &plan.out.stack, &plan.left.stack, &plan.right.stack
     cdef double straight = outer_cycles(
         plan, outer, plan.rows, plan.columns, out.column_stride, right.column_stride
@@ -184,42 +166,69 @@ cdef void choose_kernel(
     cdef double turned = outer_cycles(
         plan, outer, plan.columns, plan.rows, out.row_stride, left.row_stride
     )
-    cdef double cycles = dot_cycles(plan, dot)
-    plan.kernel = dot if cycles < min(straight, turned) else outer
+    plan.cycles = min(straight, turned, dot_cycles(plan, dot))
+    plan.kernel = dot if plan.cycles < min(straight, turned) else outer
     cdef bint turns = plan.columns > plan.rows if plan.kernel.is_dot else turned < straight
     if turns:
         transpose(plan)
-        left_dtype, right_dtype = right_dtype, left_dtype
-    plan.cycles = cycles = min(cycles, straight, turned)
-    cycles *= (2 if is_complex(out_dtype) else 1)
-    cdef double nbytes = (
-        <double>plan.depth * (plan.rows + plan.columns) * left.itemsize
-        + <double>plan.rows * plan.columns * out.itemsize
-    )
-    plan.work = max(cycles * WORK_PER_CYCLE, nbytes / 2) * plan.count * plan.n_stacks
+    return turns
 
-    if out_dtype == BOOL and plan.kernel.is_dot:  # one side of only 0s and 1s is enough
+
+cdef double estimate_work(const Plan* plan, DType dtype) noexcept:
+    cdef double nbytes = (
+        <double>plan.depth * (plan.rows + plan.columns) * plan.left.stack.itemsize
+        + <double>plan.rows * plan.columns * plan.out.stack.itemsize
+    )
+    cdef double cycles = plan.cycles * (2 if is_complex(dtype) else 1)
+    return max(cycles * WORK_PER_CYCLE, nbytes / 2) * plan.count * plan.n_stacks
+
+
+cdef void consider_vector_kernels(Plan* plan, DType left_dtype, DType right_dtype) noexcept:
+    """They also serve for very few vectors, if the matrix would have to be widened otherwise."""
+    cdef const ProductKernel* kernel
+    cdef bint fits
+    if plan.kernel.is_dot:
+        kernel = &kernels.one_column[left_dtype]
+        fits = plan.columns <= (3 if left_dtype < FLOAT32 else 1)
+        fits &= plan.left.stack.column_stride == 1
+        fits &= kernel.right_dtype in (right_dtype, plan.kernel.right_dtype)
+    else:
+        kernel = &kernels.one_row[right_dtype]
+        fits = plan.rows <= (2 if right_dtype < FLOAT32 or plan.columns <= kernel.lanes else 1)
+        fits &= plan.right.stack.column_stride == 1 and plan.depth >= 16
+    if fits and kernel.rows and kernel.sum_dtype == plan.kernel.sum_dtype:
+        plan.kernel = kernel
+
+
+cdef void choose_kernel(Plan* plan, DType dtype, View left, View right, bint conjugate) noexcept:
+    cdef const ProductKernel* outer
+    cdef const ProductKernel* dot
+    choose_arithmetic(plan, dtype, left, right, &outer, &dot)
+    cdef bint turned = choose_form(plan, outer, dot)
+    cdef DType left_dtype = right.dtype if turned else left.dtype
+    cdef DType right_dtype = left.dtype if turned else right.dtype
+    if dtype == BOOL and plan.kernel.is_dot:  # one side of only 0s and 1s is enough
         left_dtype = UINT8
-    elif out_dtype == BOOL:
+    elif dtype == BOOL:
         right_dtype = UINT8
     if plan.kernel.group == 4 and right_dtype == UINT8:
         plan.kernel = &kernels.outer[<int>OF_UINT8_QUADS]
-    if not (conjugate and turns):  # they take the right side as it is
+    if not (conjugate and turned):  # they take the right side as it is
         consider_vector_kernels(plan, left_dtype, right_dtype)
     plan.left_size = itemsize_of(plan.kernel.left_dtype)
     plan.right_size = itemsize_of(plan.kernel.right_dtype)
     plan.sum_size = itemsize_of(plan.kernel.sum_dtype)
-    plan.out.convert = conversion(plan.kernel.sum_dtype, out_dtype)
+    plan.out.convert = conversion(plan.kernel.sum_dtype, dtype)
     plan.left.convert = conversion(left_dtype, plan.kernel.left_dtype)
     plan.right.convert = conversion(right_dtype, plan.kernel.right_dtype)
     # The low byte of a product does not depend on signs, so only a wider result needs the flip.
-    plan.is_flipped = plan.kernel.group == 4 and out_dtype > UINT8 and left_dtype == right_dtype
+    plan.is_flipped = plan.kernel.group == 4 and dtype > UINT8 and left_dtype == right_dtype
     if plan.is_flipped:
         plan.left.convert = kernels.flip
-    if conjugate and plan.kernel.is_dot and not turns:
-        plan.kernel = &kernels.dot[<int>OF_CONJUGATE64 + out_dtype - COMPLEX64]
+    if conjugate and plan.kernel.is_dot and not turned:
+        plan.kernel = &kernels.dot[<int>OF_CONJUGATE64 + dtype - COMPLEX64]
     elif conjugate:
-        (&plan.right if turns else &plan.left).convert = conjugation(out_dtype)
+        (&plan.right if turned else &plan.left).convert = conjugation(dtype)
 
 
 cdef void block_dot_form(Plan* plan) noexcept:
@@ -228,7 +237,9 @@ cdef void block_dot_form(Plan* plan) noexcept:
     plan.left.is_staged = plan.left.convert != NULL or plan.left.stack.column_stride != 1 or (
         is_ragged and plan.left_size == plan.right_size
     )
-    plan.right.is_staged = plan.right.convert != NULL or plan.right.stack.row_stride != 1 or is_ragged
+    plan.right.is_staged = (
+        plan.right.convert != NULL or plan.right.stack.row_stride != 1 or is_ragged
+    )
     plan.out.is_staged = plan.out.convert != NULL
     plan.in_panels, plan.ahead = False, 2048
     plan.depth_block = DOT_DEPTH * kernel.lanes * kernel.group
@@ -347,6 +358,7 @@ cdef void make_plan(Plan* plan, View out, View left, View right, bint conjugate)
     if ndim > 2:
         choose_stack_axis(plan)
     choose_kernel(plan, out.dtype, left, right, conjugate)
+    plan.work = estimate_work(plan, out.dtype)
     plan.is_symmetric = not conjugate and is_symmetric(plan, left, right)
     if plan.kernel.is_dot:
         block_dot_form(plan)
@@ -359,7 +371,7 @@ cdef void make_plan(Plan* plan, View out, View left, View right, bint conjugate)
 cdef void share_out(Plan* plan, int n_threads) noexcept:
     """Cut blocks smaller until every thread has a fair share of them."""
     kernel = plan.kernel
-    cdef Py_ssize_t plenty = 8 * n_threads, n_tasks
+    cdef Py_ssize_t plenty = 8 * n_threads
     plan.count_block = min(plan.count_block, ceil_div(plan.count * plan.n_stacks, plenty))
     cdef Py_ssize_t others = plan.n_stacks * ceil_div(plan.count, plan.count_block) * plan.n_parts
     cdef Py_ssize_t down = ceil_div(plan.rows, plan.row_block)
@@ -369,10 +381,9 @@ cdef void share_out(Plan* plan, int n_threads) noexcept:
     if plan.is_symmetric:
         free_rows = min(free_rows, 96)  # blocks differ in their work
     while others * down * across < plenty:
-        n_tasks = others * ceil_div(plan.rows, plan.row_block) * ceil_div(plan.columns, plan.column_block)
         if plan.rows >= (down + 1) * free_rows:
             down += 1
-        elif n_tasks % n_threads == 0 and not plan.is_symmetric:
+        elif task_count(plan) % n_threads == 0 and not plan.is_symmetric:
             break
         elif plan.column_block > kernel.columns and 2 * plan.column_block >= plan.row_block:
             across += 1

@@ -51,7 +51,8 @@ cdef inline void run_tiles(
 cdef void sweep(const Plan* plan, const Block* block) noexcept nogil:
     """Cover a block with tiles, giving the kernel runs along the axis that has many of them."""
     cdef const ProductKernel* kernel = plan.kernel
-    cdef Py_ssize_t left_size = plan.left_size, right_size = plan.right_size, sum_size = plan.sum_size
+    cdef Py_ssize_t left_size = plan.left_size, right_size = plan.right_size
+    cdef Py_ssize_t sum_size = plan.sum_size
     cdef Py_ssize_t rows = block.extent.rows, columns = block.extent.columns, top = 0, first
     cdef Run run
     run.depth, run.accumulate = block.depth, block.accumulate
@@ -108,7 +109,8 @@ cdef void prepare_right(const Plan* plan, Block* block, Stack source, char** are
     cdef char* area = areas[<int>FOR_RIGHT]
     if plan.in_panels:
         pack_panels(
-            plan, area, source, extent.rows, extent.columns, areas[<int>FOR_PACKING], areas[<int>SPARE]
+            plan, area, source, extent.rows, extent.columns,
+            areas[<int>FOR_PACKING], areas[<int>SPARE]
         )
         block.right = dense(area, size, 0, plan.kernel.columns)
         block.panel_step = panel_bytes(plan, block.depth)
@@ -124,6 +126,17 @@ cdef void prepare_right(const Plan* plan, Block* block, Stack source, char** are
         target = dense(area, size, extent.rows, extent.columns)
         stage(target, source, extent, plan.right.convert, areas[<int>SPARE])
         take_right_as(plan, block, target)
+
+
+cdef void prepare_left(const Plan* plan, Block* block, Stack source, char** areas) noexcept nogil:
+    block.left = source
+    if not plan.left.is_staged:
+        return
+    cdef Extent extent = Extent(block.extent.count, block.extent.rows, block.depth)
+    cdef Py_ssize_t pitch = round_up(block.depth, plan.kernel.group)
+    block.left = dense(areas[<int>FOR_LEFT], plan.left_size, extent.rows, pitch)
+    stage(block.left, source, extent, plan.left.convert, areas[<int>SPARE])
+    clear_padding(block.left, extent)
 
 
 cdef void multiply_block(
@@ -149,20 +162,12 @@ cdef void multiply_block(
                 strip.extent.columns -= skipped
                 if strip.extent.columns <= 0:
                     break
-            strip.left = left = moved(whole.left, 0, top, start)
-            if plan.left.is_staged:
-                # Whatever pads the last word meets zeros on the right.
-                strip.left = dense(
-                    areas[<int>FOR_LEFT], plan.left_size, strip.extent.rows,
-                    round_up(strip.depth, kernel.group),
-                )
-                stage(
-                    strip.left, left, Extent(strip.extent.count, strip.extent.rows, strip.depth),
-                    plan.left.convert, areas[<int>SPARE],
-                )
+            prepare_left(plan, &strip, moved(whole.left, 0, top, start), areas)
             strip.out = out = moved(whole.out, 0, top, skipped)
             if stages_out:
-                strip.out = dense(areas[<int>FOR_SUMS], plan.sum_size, strip.extent.rows, strip.extent.columns)
+                strip.out = dense(
+                    areas[<int>FOR_SUMS], plan.sum_size, strip.extent.rows, strip.extent.columns
+                )
                 if whole.depth > plan.depth_block:
                     strip.out.data += top * whole.extent.columns * plan.sum_size
             sweep(plan, &strip)
@@ -192,8 +197,8 @@ cdef inline Stack stack_at(const Side* side, const Cursor* cursor, int operand) 
 
 cdef inline Stack sums_of_part(const Job* job, Py_ssize_t part, Py_ssize_t stack) noexcept nogil:
     plan = job.plan
-    sums = dense(job.parts + part * job.n_sums * plan.sum_size, plan.sum_size, plan.rows, plan.columns)
-    return moved(sums, stack * plan.count, 0, 0)
+    cdef char* sums = job.parts + part * job.n_sums * plan.sum_size
+    return moved(dense(sums, plan.sum_size, plan.rows, plan.columns), stack * plan.count, 0, 0)
 
 
 cdef void run_tasks(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
@@ -251,7 +256,8 @@ cdef void mirror_bands(void* context, Py_ssize_t begin, Py_ssize_t end, int thre
         top = next_block(&rest, plan.rows, plan.kernel.columns, &height)
         if top:
             copy_stack(
-                moved(plan.out.stack, rest, top, 0), transposed(moved(plan.out.stack, rest, 0, top)),
+                moved(plan.out.stack, rest, top, 0),
+                transposed(moved(plan.out.stack, rest, 0, top)),
                 Extent(1, height, top),
             )
 
@@ -266,7 +272,8 @@ cdef Py_ssize_t lay_out_scratch(Job* job) noexcept:
     if plan.left.is_staged:
         sizes[<int>FOR_LEFT] = plan.count_block * plan.strip * depth * plan.left_size
     if plan.in_panels:
-        sizes[<int>FOR_RIGHT] = ceil_div(columns, plan.kernel.columns) * panel_bytes(plan, plan.depth_block)
+        n_panels = ceil_div(columns, plan.kernel.columns)
+        sizes[<int>FOR_RIGHT] = n_panels * panel_bytes(plan, plan.depth_block)
         if plan.right.is_staged:
             sizes[<int>FOR_PACKING] = plan.right_size * max(
                 plan.kernel.columns * depth, PACKING_ROWS * columns
@@ -325,20 +332,16 @@ cdef int run_product(View out, View left, View right, bint conjugate) except -1:
     cdef Job job
     job.plan, job.n_sums = &plan, plan.n_stacks * plan.count * plan.rows * plan.columns
     cdef Py_ssize_t scratch_bytes = n_threads * lay_out_scratch(&job)
-    cdef Py_ssize_t parts_bytes = plan.n_parts * job.n_sums * plan.sum_size if plan.n_parts > 1 else 0
+    cdef Py_ssize_t parts_bytes = (plan.n_parts > 1) * plan.n_parts * job.n_sums * plan.sum_size
     cdef Storage memory = allocate(scratch_bytes + parts_bytes)
     job.scratch, job.parts = memory.data, memory.data + scratch_bytes
     if plan.is_symmetric:
         memset(job.parts, 0, parts_bytes)
-    cdef Py_ssize_t n_tasks = (
-        plan.n_stacks * ceil_div(plan.count, plan.count_block) * plan.n_parts
-        * ceil_div(plan.rows, plan.row_block) * ceil_div(plan.columns, plan.column_block)
-    )
-    run_parallel(run_tasks, &job, n_tasks, n_threads, plan.work)
+    run_parallel(run_tasks, &job, task_count(&plan), n_threads, plan.work)
     if plan.n_parts > 1:
         add_parts(&job)
     cdef double copying = <double>job.n_sums * plan.sum_size
     if plan.is_symmetric:
-        n_tasks = plan.count * ceil_div(plan.rows, plan.kernel.columns)
-        run_parallel(mirror_bands, &plan, n_tasks, threads_for(copying), copying)
+        n_bands = plan.count * ceil_div(plan.rows, plan.kernel.columns)
+        run_parallel(mirror_bands, &plan, n_bands, threads_for(copying), copying)
     return 0

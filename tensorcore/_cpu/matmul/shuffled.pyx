@@ -37,7 +37,9 @@ cdef struct Job:
     Steps between  # from one series to the next, in bytes
 
 
-cdef inline Py_ssize_t span(Stack side, Py_ssize_t count, Py_ssize_t rows, Py_ssize_t depth) noexcept nogil:
+cdef inline Py_ssize_t span(
+    Stack side, Py_ssize_t count, Py_ssize_t rows, Py_ssize_t depth
+) noexcept nogil:
     return moved(side, count - 1, rows - 1, depth - 1).data + side.itemsize - side.data
 
 
@@ -115,7 +117,8 @@ cdef inline Stack row_by_row(Stack stack, bint moves) noexcept:
 
 cdef bint multiply_shuffled(const Plan* plan, DType dtype) noexcept:
     """Do the product, all of one dtype, and return True if this is the quickest way."""
-    cdef Py_ssize_t longer = max(plan.rows, plan.columns), n_series = 1
+    cdef Py_ssize_t longer = max(plan.rows, plan.columns), shorter = min(plan.rows, plan.columns)
+    cdef Py_ssize_t n_series = 1
     if plan.depth > MAX_SHUFFLED_DEPTH or max(plan.count, longer) < FEWEST_ITEMS:
         return False
     if kernels.shuffled[dtype] == NULL or plan.n_stacks > 1:
@@ -128,12 +131,12 @@ cdef bint multiply_shuffled(const Plan* plan, DType dtype) noexcept:
         out.matrix_stride * out.itemsize, left.matrix_stride * out.itemsize,
         right.matrix_stride * out.itemsize,
     )
-    job.series = Series(out, left, right, plan.count, longer, min(plan.rows, plan.columns), plan.depth)
+    job.series = Series(out, left, right, plan.count, longer, shorter, plan.depth)
     if longer >= FEWEST_ITEMS:
         n_series = plan.count
         job.series = Series(
             row_by_row(out, True), row_by_row(left, True), row_by_row(right, False),
-            longer, 1, job.series.columns, plan.depth,
+            longer, 1, shorter, plan.depth,
         )
     job.per_step = items_per_step(&job.series)
     if job.per_step == 0:

@@ -9,8 +9,12 @@ cdef struct Extent:
 
 
 cdef void copy_stack(Stack target, Stack source, Extent extent) noexcept nogil
-cdef void stage(Stack target, Stack source, Extent extent, LoopFn convert, char* spare) noexcept nogil
-cdef void unstage(Stack target, Stack source, Extent extent, LoopFn convert, char* spare) noexcept nogil
+cdef void stage(
+    Stack target, Stack source, Extent extent, LoopFn convert, char* spare
+) noexcept nogil
+cdef void unstage(
+    Stack target, Stack source, Extent extent, LoopFn convert, char* spare
+) noexcept nogil
 cdef void clear_padding(Stack stack, Extent extent) noexcept nogil
 cdef Py_ssize_t panel_bytes(const Plan* plan, Py_ssize_t depth) noexcept nogil
 cdef void pack_panels(
@@ -19,5 +23,7 @@ cdef void pack_panels(
 ) noexcept nogil
 
 
-cdef inline Stack dense(char* data, Py_ssize_t itemsize, Py_ssize_t rows, Py_ssize_t pitch) noexcept nogil:
+cdef inline Stack dense(
+    char* data, Py_ssize_t itemsize, Py_ssize_t rows, Py_ssize_t pitch
+) noexcept nogil:
     return Stack(data, itemsize, rows * pitch, pitch, 1)

@@ -2,7 +2,7 @@
 
 from libc.string cimport memset
 
-from tensorcore._core.limits cimport ceil_div, magnitude, round_up
+from tensorcore._core.limits cimport ceil_div, magnitude
 from tensorcore._cpu.isa cimport kernel_table
 from tensorcore._cpu.kernels.product_tables cimport Packing
 from tensorcore._cpu.kernels.tables cimport Tile, TileTable
@@ -37,18 +37,23 @@ cdef void copy_stack(Stack target, Stack source, Extent extent) noexcept nogil:
         )
 
 
-cdef inline void convert_run(LoopFn convert, char* target, char* source, Py_ssize_t n) noexcept nogil:
+cdef inline void convert_run(
+    LoopFn convert, char* target, char* source, Py_ssize_t n
+) noexcept nogil:
     cdef (char*)[2] args = [source, target]
     convert(args, n, NULL)
 
 
-cdef bint convert_directly(Stack target, Stack source, Extent extent, LoopFn convert) noexcept nogil:
+cdef bint convert_directly(
+    Stack target, Stack source, Extent extent, LoopFn convert
+) noexcept nogil:
     """Convert between contiguous rows, unless they are short and apart."""
     if target.column_stride != 1 or source.column_stride != 1:
         return False
     if target.row_stride == source.row_stride == extent.columns:
         if rows_run_on(target, extent) and rows_run_on(source, extent):
-            convert_run(convert, target.data, source.data, extent.count * extent.rows * extent.columns)
+            size = extent.count * extent.rows * extent.columns
+            convert_run(convert, target.data, source.data, size)
             return True
     if extent.columns < LONG_ROW:
         return False
@@ -61,7 +66,9 @@ cdef bint convert_directly(Stack target, Stack source, Extent extent, LoopFn con
     return True
 
 
-cdef void stage(Stack target, Stack source, Extent extent, LoopFn convert, char* spare) noexcept nogil:
+cdef void stage(
+    Stack target, Stack source, Extent extent, LoopFn convert, char* spare
+) noexcept nogil:
     """Fill a dense stack. `spare` has room for it in the source's dtype."""
     if convert == NULL:
         copy_stack(target, source, extent)
@@ -70,7 +77,9 @@ cdef void stage(Stack target, Stack source, Extent extent, LoopFn convert, char*
         convert_run(convert, target.data, spare, extent.count * target.matrix_stride)
 
 
-cdef void unstage(Stack target, Stack source, Extent extent, LoopFn convert, char* spare) noexcept nogil:
+cdef void unstage(
+    Stack target, Stack source, Extent extent, LoopFn convert, char* spare
+) noexcept nogil:
     """Empty a dense stack. `spare` has room for it in the target's dtype."""
     if convert == NULL:
         copy_stack(target, source, extent)
@@ -91,7 +100,9 @@ cdef Py_ssize_t panel_bytes(const Plan* plan, Py_ssize_t depth) noexcept nogil:
     return rows * kernel.columns * plan.sum_size
 
 
-cdef void pack_rows(const Plan* plan, Packing packing, Stack source, char* staged, char* spare) noexcept nogil:
+cdef void pack_rows(
+    const Plan* plan, Packing packing, Stack source, char* staged, char* spare
+) noexcept nogil:
     kernel = plan.kernel
     if not plan.right.is_staged:
         packing.source, packing.pitch = source.data, source.row_stride * source.itemsize
@@ -110,7 +121,9 @@ cdef void pack_rows(const Plan* plan, Packing packing, Stack source, char* stage
         top += PACKING_ROWS
 
 
-cdef void pack_columns(const Plan* plan, Packing packing, Stack source, char* staged, char* spare) noexcept nogil:
+cdef void pack_columns(
+    const Plan* plan, Packing packing, Stack source, char* staged, char* spare
+) noexcept nogil:
     """Neighbours along the depth already form words here, so a panel is a transpose of words."""
     kernel = plan.kernel
     cdef Py_ssize_t words = ceil_div(packing.rows, kernel.group), first = 0
@@ -124,7 +137,8 @@ cdef void pack_columns(const Plan* plan, Packing packing, Stack source, char* st
             clear_padding(target, extent)
             columns = dense(staged, plan.sum_size, extent.rows, words)
         tiles.copy[plan.sum_size](
-            Tile(packing.panels, kernel.columns, 1), tile_of(transposed(columns)), words, extent.rows
+            Tile(packing.panels, kernel.columns, 1), tile_of(transposed(columns)),
+            words, extent.rows
         )
         packing.panels += packing.panel_step
         first += kernel.columns
