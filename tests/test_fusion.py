@@ -8,6 +8,7 @@ from support import LAYOUTS, assert_close, assert_equal, pick, random_array, to_
 import tensorcore as tc
 
 SHAPE = (72, 64)  # large enough to be deferred
+ADDS_IN_PLACE = "reads 2, writes 1: multiply, add, then add"
 
 
 @pytest.fixture
@@ -65,6 +66,10 @@ def write_box(a, b):
     a[1:-1, 2:] = (b * 2)[2:, :-2]
 
 
+def write_all(a, b):
+    a[::-1] = tc.maximum(b, 1) * 2
+
+
 def write_element(a, b):
     a[7, 8] = 5
 
@@ -73,10 +78,13 @@ def add_in_place(a, b):
     a += (b > 0).astype(a.dtype)
 
 
+WRITES = [write_box, write_all, write_element, add_in_place]
+
+
 def random_program(rng, n_inputs):
     steps, count = [], n_inputs
     for _ in range(rng.integers(3, 40)):
-        table = pick(rng, [UNARY] * 4 + [BINARY] * 4 + [[write_box, write_element, add_in_place]])
+        table = pick(rng, [UNARY] * 3 + [BINARY] * 3 + [WRITES])
         recent = range(max(0, count - 4), count)
         sources = [pick(rng, recent), int(rng.integers(count))][: 1 if table is UNARY else 2]
         steps.append((pick(rng, table), sources))
@@ -120,6 +128,7 @@ def test_a_reduction_closes_the_pass(host_x, name, axis):
         (lambda x: (x + 1, x * 2), ["reads 1, writes 2: add, multiply"]),
         (lambda x: (x + 1)[::-1].T.astype(int), ["reads 1, writes 1: add, copy"]),
         (lambda x: x[1:] - x[:-1] / 2, ["reads 2, writes 1: divide, subtract"]),
+        (lambda x: tc.ones_like(x).__iadd__(x * 2), [ADDS_IN_PLACE]),
         (lambda x: [x + 1, None][1], []),
         (lambda x: tc.fuse(lambda y: y + 1)(x) * 2, ["reads 1, writes 1: add, multiply"]),
         (

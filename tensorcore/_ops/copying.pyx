@@ -18,7 +18,7 @@ from tensorcore._core.view cimport (
     on_host,
 )
 from tensorcore._ops.launch cimport fill_new, write_into
-from tensorcore._ops.pending cimport defer
+from tensorcore._ops.pending cimport defer, write_fused
 from tensorcore._ops.results cimport layout_like, new_result, new_tensor, scalar_of
 
 import warnings
@@ -103,6 +103,8 @@ cdef int assign(str name, View target, View source) except -1:
         extra += 1
     if extra:
         source = new_view(source.storage, source.layout.select((0,) * extra), source.dtype, True)
+    if is_fusing and write_fused(name, COPY_LOOPS[target.dtype], target, (source,)):
+        return 0
     return write_into(name, COPY_LOOPS[target.dtype], target, (source,))
 
 

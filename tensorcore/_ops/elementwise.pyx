@@ -38,7 +38,7 @@ from tensorcore._ops.float_errors cimport (
     replay,
 )
 from tensorcore._ops.launch cimport common_backend, fill_new, write_into
-from tensorcore._ops.pending cimport defer
+from tensorcore._ops.pending cimport defer, write_fused
 from tensorcore._ops.reductions cimport Request, reduce
 from tensorcore._ops.results cimport broadcast_layout, new_result, scalar_of
 
@@ -199,9 +199,9 @@ cdef View apply(Op op, tuple operands, View out=None, DType dtype=NO_DTYPE, str 
     if out is None:
         out = new_result(backend, broadcast_layout(op.name, views), loop.result)
         fill_new(op.name, loop, out, inputs)
-    else:
+    elif not (is_fusing and write_fused(op.name, loop, out, inputs)):
         write_into(op.name, loop, out, inputs)
-    if watches and any_flag_raised():
+    if watches and (any_flag_raised() or op.row.libm):  # those may give inf without a flag
         replay_in_numpy(op, views, loop)
     elif may_warn and divided_by_zero():
         getattr(np, op.row.ufunc)(1, 0)  # NumPy's own report, under the current np.errstate

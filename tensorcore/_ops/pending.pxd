@@ -9,4 +9,5 @@ cdef enum:
     SMALLEST_DEFERRED = 4096  # elements; fewer stay in the cache, and are quicker to compute at once
 
 cdef View defer(Backend backend, const Loop* loop, Layout layout, tuple inputs)
-cdef Pass pass_to_reduce(str name, Program* program, View x)
+cdef Pass pass_ending_in(str name, Program* program, View x)
+cdef bint write_fused(str name, const Loop* loop, View out, tuple inputs) except -1

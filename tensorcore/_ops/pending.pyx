@@ -15,11 +15,13 @@ from tensorcore._core.backend cimport backend_of
 from tensorcore._core.dtypes cimport itemsize_of
 from tensorcore._core.iteration cimport set_strides, simplify
 from tensorcore._core.limits cimport mul_overflows
+from tensorcore._core.ops cimport COPY_LOOPS
 from tensorcore._core.storage cimport Storage, new_storage
-from tensorcore._core.view cimport INLINE, READ, SHARE, Access, new_view
+from tensorcore._core.view cimport INLINE, READ, SHARE, WRITE, Access, acquire, new_view
 from tensorcore._ops.graph cimport Node, node_of
-from tensorcore._ops.launch cimport bind
+from tensorcore._ops.launch cimport bind, common_backend, may_share_memory, write_into
 from tensorcore._ops.passes cimport new_pass
+from tensorcore._ops.results cimport layout_like
 
 cdef extern from "Python.h":
     Py_ssize_t Py_REFCNT(PyObject* value)
@@ -169,7 +171,8 @@ cdef int run_pass(Pass plan, list outputs) except -1:
     for number, output in enumerate(outputs):
         memory = backend.allocate(output.storage.nbytes)
         memories.append(memory)
-        bind(&plan.program.operands[number], new_view(memory, output.layout, output.dtype, False), memory.data)
+        target = new_view(memory, output.layout, output.dtype, False)
+        bind(&plan.program.operands[number], target, memory.data)
         set_strides(&plan.program.space, number, output.layout)
     begin_pass(plan, "")
     backend.map(plan.program)
@@ -250,7 +253,7 @@ cdef int compute_held(Session session) except -1:
         compute(group)
 
 
-cdef Pass pass_to_reduce(str name, Program* program, View x):
+cdef Pass pass_ending_in(str name, Program* program, View x):
     """Make the program's one output the values of x; or compute x, and return None."""
     cdef Pass plan
     while x.storage.pending is not None:
@@ -260,6 +263,32 @@ cdef Pass pass_to_reduce(str name, Program* program, View x):
             return plan
         compute([x.storage if plan.obstacle is None else plan.obstacle.storage])
     return None
+
+
+cdef bint write_fused(str name, const Loop* loop, View out, tuple inputs) except -1:
+    """As launch.write_into, in one pass with pending inputs; False if that gains nothing."""
+    cdef Program program
+    cdef bint has_pending = False
+    cdef char* data = acquire(name, out, WRITE)  # what stays pending now does not read `out`
+    cdef Backend backend = common_backend(name, inputs, out)
+    for view in inputs:
+        if (<View>view).layout.broadcast(out.layout.ndim, out.layout.shape) is None:
+            return False
+        if node_of(<View>view) is not None:
+            has_pending = True
+        elif view is not out and may_share_memory(out, view):
+            return False
+    values = defer(backend, loop, layout_like(out.layout, "K"), inputs) if has_pending else None
+    if values is None:
+        return False
+    plan = pass_ending_in(name, &program, values)
+    if plan is None:
+        write_into(name, COPY_LOOPS[out.dtype], out, (values,))
+    else:
+        bind(&program.operands[0], out, data)
+        set_strides(&program.space, 0, out.layout)
+        backend.map(&program)
+    return True
 
 
 cdef bint reads(Node node, size_t low, size_t high) noexcept:

@@ -40,7 +40,7 @@ from tensorcore._core.view cimport address_of, is_fusing
 from tensorcore._ops.copying cimport convert, initialize
 from tensorcore._ops.float_errors cimport any_flag_raised, clear_flags, errors_matter, replay
 from tensorcore._ops.launch cimport bind, bind_inputs, common_backend, fill_new, spread_inputs
-from tensorcore._ops.pending cimport pass_to_reduce
+from tensorcore._ops.pending cimport pass_ending_in
 from tensorcore._ops.results cimport broadcast_layout, layout_like, new_result, new_tensor
 
 import numpy as np
@@ -157,7 +157,7 @@ cdef View run(
     cdef DType dtype = loop.result if loop else (<View>inputs[0]).dtype
     fused = None  # keeps the inputs of a fused pass alive
     if is_fusing and loop == NULL and not is_complex(dtype):
-        fused = pass_to_reduce(name, &program, inputs[0])
+        fused = pass_ending_in(name, &program, inputs[0])
     if fused is None:
         bind_inputs(name, &program, loop, inputs)
         spread_inputs(name, &program, source, inputs)
