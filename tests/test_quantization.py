@@ -332,3 +332,13 @@ def test_bad_input(call, error, message):
     x = tc.ones((2, 3))
     with pytest.raises(error, match=message):
         eval(call, {"x": x, "q": tc.quantize(x), "tc": tc, "np": np})
+
+
+@pytest.mark.parametrize("axis", [None, 0])
+def test_inside_fuse(rng, axis):
+    def layer(x):
+        q = tc.quantize(x * 2 + 1, axis=axis)
+        return (q @ q.T) * 0.5 + q.dequantize()
+
+    x = tc.asarray(random_array(rng, (200, 200), np.float32))
+    assert_equal(tc.fuse(layer)(x), layer(x))

@@ -389,3 +389,22 @@ def test_nothing_moves_between_devices_silently():
         with pytest.raises(tc.DeviceError, match=r"cuda:0 .* cpu"):
             call()
     assert rng.state == (1, 0)
+
+
+def test_a_dynamic_out_takes_the_size():
+    out = tc.DynamicTensor(tc.empty(2))
+    for size in (3, 4), None:
+        assert default_rng(1).normal(size=size, out=out) is out
+        assert_equal(out, default_rng(1).normal(size=(3, 4)))
+
+
+def test_draws_inside_fuse():
+    def step(x, rng):
+        doubled = x * 2
+        rng.random(out=x)
+        shuffled = doubled + 1
+        rng.shuffle(shuffled)
+        return rng.normal(shuffled, x + 1) + doubled
+
+    expected = step(tc.arange(50_000.0), default_rng(1))
+    assert_equal(tc.fuse(step)(tc.arange(50_000.0), default_rng(1)), expected)

@@ -127,6 +127,8 @@ class QuantizedTensor:
         """Other codes of the same meaning, with the channels that `key` picks along `axis`."""
         if key is Ellipsis:
             return _assembled(values, self._scale, self._zero_point, axis)
+        if isinstance(key, Tensor):
+            key = key.to_device(self.device)  # it may have come from a list
         scale, zero_point = self._scale[key], self._zero_point[key]
         if scale.shape == (1,) and axis is not None and values.shape[axis] != 1:
             scale, zero_point, axis = scale[0], zero_point[0], None  # one channel was repeated
