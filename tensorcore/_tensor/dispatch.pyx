@@ -35,7 +35,7 @@ cdef class Native:
     """Our function for one of NumPy's, with the arguments that it understands."""
 
     cdef object function
-    cdef bint creates
+    cdef bint creates, takes_any_keyword
     cdef Py_ssize_t n_required, n_positional
     cdef frozenset keywords  # None until the first call
 
@@ -48,6 +48,7 @@ cdef class Native:
             1 << 30 if each.kind == each.VAR_POSITIONAL else each.kind < each.VAR_POSITIONAL
             for each in parameters
         ])
+        self.takes_any_keyword = any([each.kind == each.VAR_KEYWORD for each in parameters])
         self.keywords = frozenset([
             each.name for each in parameters
             if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
@@ -63,7 +64,7 @@ cdef class Native:
             if value is NOT_GIVEN:
                 return False
         for key, value in options.items():
-            if value is NOT_GIVEN or key not in self.keywords:
+            if value is NOT_GIVEN or not (key in self.keywords or self.takes_any_keyword):
                 return False
         return True
 
@@ -187,7 +188,9 @@ cdef object array_function(View caller, object function, object types, tuple arg
             if not issubclass(cls, View):
                 native = None
     if native is not None:
-        ours = {"device": caller.storage.device, **options} if native.creates else options
+        ours = options
+        if native.creates and options.get("device") is None:
+            ours = {**options, "device": caller.storage.device}
         result = native.call(args, ours)
         if result is not NotImplemented:
             return result
