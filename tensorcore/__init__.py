@@ -11,7 +11,7 @@ from math import e, inf, nan, pi
 import numpy as _np
 
 import tensorcore._cpu.backend as _cpu_backend  # registers itself
-from tensorcore import _dask, _elements, _inspection, _pickling, linalg, random
+from tensorcore import _dask, _elements, _inspection, _pickling, lib, linalg, random
 from tensorcore._config import __version__, get_include, show_config
 from tensorcore._core.backend import register_device_type as _register_device_type
 from tensorcore._core.device import Device
@@ -27,6 +27,7 @@ from tensorcore._fusion import fuse, fused_passes
 from tensorcore._grids import broadcast_arrays, broadcast_shapes, diag, meshgrid, trace, tril, triu
 from tensorcore._memory import empty_cache, memory_stats
 from tensorcore._numpy import methods as _methods
+from tensorcore._numpy.names import *  # noqa: F403
 from tensorcore._padding import pad
 from tensorcore._quantization.quantized import QuantizedTensor, quantize
 from tensorcore._sets import isin, unique_all, unique_counts, unique_inverse, unique_values
@@ -117,7 +118,7 @@ from tensorcore._tensor.selection import (
     take,
     take_along_axis,
 )
-from tensorcore._tensor.shifting import diff, roll, sliding_window_view, tile
+from tensorcore._tensor.shifting import diff, roll, tile
 from tensorcore._tensor.spacing import arange, linspace
 from tensorcore._tensor.statistics import (
     all,
@@ -151,8 +152,6 @@ complex128 = _np.dtype("complex128")
 bfloat16: _np.dtype  # made on first use, because ml_dtypes is slow to import
 
 newaxis = None
-concatenate = concat
-transpose = permute_dims
 __array_api_version__ = _inspection.VERSIONS[-1]
 __array_namespace_info__ = _inspection.NamespaceInfo
 

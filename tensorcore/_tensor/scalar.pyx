@@ -1,6 +1,7 @@
 """Scalars: what stands where NumPy would return one of its own."""
 
-from tensorcore._core.view cimport register_classes
+from tensorcore._core.dtypes cimport BOOL
+from tensorcore._core.view cimport View, refuse_write, register_classes
 from tensorcore._ops.copying cimport read_number
 from tensorcore._tensor.operators cimport compare
 from tensorcore._tensor.tensor cimport ReadOnlyTensor, Tensor
@@ -25,6 +26,12 @@ cdef class Scalar(Tensor):
 
     def __repr__(self):
         return printing.tensor_repr(self, "Scalar")
+
+    def __setitem__(self, key, value):
+        # Code for the Array API, such as SciPy's, writes `r[mask] = nan` to results with no axes.
+        # Under a false mask that writes nothing, so there is nothing to refuse.
+        if not (isinstance(key, View) and (<View>key).dtype == BOOL and key.ndim == 0 and not key):
+            refuse_write("assignment", self)
 
     def __round__(self, ndigits=None):
         return round(read_number(self)) if ndigits is None else arithmetic.round(self, ndigits)

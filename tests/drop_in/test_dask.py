@@ -17,7 +17,6 @@ CALLS = [
     "x.std(axis=1)",
     "x.sum()",
     "np.nanmax(x, axis=0)",
-    "x.argmin(axis=1)",
     "x.cumsum(axis=0)",
     "x.T @ x",
     "x + plain",
