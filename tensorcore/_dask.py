@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
@@ -13,9 +14,8 @@ _CHUNK_TYPES = "dask.array.chunk_types"
 
 def tokenize(self: Tensor) -> Any:
     """Equal for tensors of equal class, device, dtype, shape and contents."""
-    from dask.tokenize import normalize_token
-
-    return type(self).__name__, str(self.device), normalize_token(self.to_device("cpu").numpy())
+    contents = import_module("dask.tokenize").normalize_token(self.to_device("cpu").numpy())
+    return type(self).__name__, str(self.device), contents
 
 
 def size_in_bytes(self: Tensor) -> int:

@@ -1,6 +1,7 @@
 """Questions about dtypes."""
 
 from functools import cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,12 +60,7 @@ def _info_of(dtype: np.dtype[Any]) -> DTypeInfo:
 def _float_info(dtype: np.dtype[Any]) -> FloatInfo:
     if _info_of(dtype).kind not in "fc":
         raise ValueError(f"finfo: {dtype} is not a floating dtype")
-    if dtype.name == "bfloat16":
-        import ml_dtypes  # slow to import
-
-        limits: Any = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call, unused-ignore]
-    else:
-        limits = np.finfo(dtype)
+    limits = import_module("ml_dtypes" if dtype.name == "bfloat16" else "numpy").finfo(dtype)
     values = [getattr(limits, name) for name in FloatInfo._fields[1:]]
     numbers = [value if isinstance(value, int) else float(value) for value in values]
     return FloatInfo._make([limits.dtype, *numbers])

@@ -21,7 +21,7 @@ _LONGEST_SIDE = 64
 
 def _by_batches(function: Callable[[slice], Any], matrices: NDArray[Any], cost: int) -> Any:
     """`function(part)` works on a slice of the first axis."""
-    if matrices.ndim < 3 or max(matrices.shape[-2:]) > _LONGEST_SIDE:
+    if max(matrices.shape[-2:]) > _LONGEST_SIDE:
         return from_numpy(function(slice(None)))
     parts = map_parts(function, len(matrices), matrices.size * cost)
     if len(parts) == 1:
@@ -69,13 +69,16 @@ def inv(x: TensorLike, /) -> Tensor:
 def solve(x1: TensorLike, x2: TensorLike, /) -> Tensor:
     """The x of `x1 @ x == x2`. x2 is one vector if it has one axis, and otherwise matrices."""
     matrices, sides = readable_array("solve", x1), readable_array("solve", x2)
-    solution: Tensor
-    if matrices.ndim > 2 and sides.ndim == matrices.ndim and len(sides) == len(matrices):
-        solution = _by_batches(lambda k: np.linalg.solve(matrices[k], sides[k]), matrices, _DIRECT)
-    elif sides.ndim < matrices.ndim > 2:
-        solution = _by_batches(lambda k: np.linalg.solve(matrices[k], sides), matrices, _DIRECT)
-    else:
-        solution = from_numpy(np.linalg.solve(matrices, sides))
+    are_paired = sides.ndim == matrices.ndim and sides.shape[:1] == matrices.shape[:1]
+
+    def solve_part(part: slice) -> Any:
+        return np.linalg.solve(matrices[part], sides[part] if are_paired else sides)
+
+    solution: Tensor = (
+        _by_batches(solve_part, matrices, _DIRECT)
+        if matrices.ndim > 2 and (are_paired or sides.ndim < matrices.ndim)
+        else from_numpy(np.linalg.solve(matrices, sides))
+    )
     return solution
 
 

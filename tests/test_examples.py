@@ -33,3 +33,8 @@ def test_int8_inference_is_near_float32_and_gives_its_memory_back():
     assert [int(match[1]) for match in found] == [1, 32, 7, 256, 100]
     assert all(0 < float(match[2]) < 3 for match in found)
     assert last == "The arena has 0 bytes in use."
+
+
+def test_the_dask_example_finds_the_spreads():
+    output = subprocess.check_output([sys.executable, ROOT / "examples/dask_cluster.py"], text=True)
+    assert "Tensor([4., 2., 1.])" in output

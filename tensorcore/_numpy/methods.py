@@ -1,6 +1,7 @@
 """The rest of ndarray's methods and attributes, and what other libraries look for in an array."""
 
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -113,9 +114,7 @@ def _array_interface(self: Tensor) -> dict[str, Any]:
 
 def _arrow_array(self: Tensor, type: Any = None) -> Any:
     """What `pyarrow.array` calls; contiguous numbers are shared."""
-    import pyarrow
-
-    return pyarrow.array(self.numpy(), type)
+    return import_module("pyarrow").array(self.numpy(), type)
 
 
 def add_to_tensor() -> None:

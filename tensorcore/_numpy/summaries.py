@@ -16,6 +16,8 @@ from tensorcore._tensor.arithmetic import where
 from tensorcore._tensor.creation import asarray, empty_like
 from tensorcore._tensor.joining import atleast_2d, concat, stack
 from tensorcore._tensor.manipulation import moveaxis
+from tensorcore._tensor.ordering import searchsorted, sort
+from tensorcore._tensor.selection import bincount
 from tensorcore._tensor.shifting import diff
 from tensorcore._tensor.tensor import Tensor
 
@@ -112,7 +114,7 @@ def _sorted_lines(a: Tensor, axis: Any, keepdims: bool) -> tuple[Tensor, list[in
     kept = [length for k, length in enumerate(a.shape) if k not in axes]
     lines = moveaxis(a, axes, range(-len(axes), 0)).reshape(*kept, -1)
     ones = [1 if k in axes else length for k, length in enumerate(a.shape)]
-    return np.sort(lines), ones if keepdims else kept
+    return sort(lines), ones if keepdims else kept
 
 
 def _unless_nan(lines: Tensor, values: Tensor, shape: list[int]) -> Tensor:
@@ -169,7 +171,7 @@ def digitize(x: Any, /, bins: Any, right: bool = False) -> Any:
         or not (bins[:-1] <= bins[1:]).all()
     ):
         return NotImplemented
-    return np.searchsorted(bins, x, "left" if right else "right")
+    return searchsorted(bins, x, "left" if right else "right")
 
 
 def histogram(
@@ -189,9 +191,9 @@ def histogram(
         return NotImplemented
     edges, values = asarray(found, device=a.device), a.ravel()
     # Bin k is slot k + 1. The last bin includes its right edge.
-    slots = np.searchsorted(edges, values, "right")
+    slots = searchsorted(edges, values, "right")
     slots -= values == edges[-1]
-    counts = np.bincount(slots, None if weights is None else weights.ravel(), len(found) + 1)[1:-1]
+    counts = bincount(slots, None if weights is None else weights.ravel(), len(found) + 1)[1:-1]
     return counts / diff(edges).astype("float64") / counts.sum() if density else counts, edges
 
 
