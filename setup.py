@@ -18,7 +18,16 @@ PACKAGE = Path("tensorcore")
 KERNELS = PACKAGE / "_cpu" / "kernels"
 JOBS = len(os.sched_getaffinity(0))
 
-DIRECTIVES = {"language_level": 3, "cdivision": True, "infer_types": True, "auto_pickle": False}
+DIRECTIVES = {
+    "language_level": 3,
+    "cdivision": True,
+    "infer_types": True,
+    "auto_pickle": False,
+    # Public classes turn `binding` off, because only then is the type of `self` checked. These two
+    # keep the signatures of their methods.
+    "embedsignature": True,
+    "embedsignature.format": "clinic",
+}
 # Contraction stays off so that vector bodies, scalar tails and the GPU all round alike.
 FLAGS = [
     "-std=c++17",

@@ -14,12 +14,14 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import tensorcore as tc
 from public_names import public_objects
 
 # Raised only by a fault inside the library.
 FAULTS = (SystemError, AssertionError, NameError, RecursionError)
+HEAP_TYPE = 1 << 9  # the flag of classes that are written in Python
 VALUES = [
     *[
         "None",
@@ -144,3 +146,15 @@ if __name__ == "__main__":
     np.seterr(all="ignore")
     resource.setrlimit(resource.RLIMIT_DATA, (8 << 30, 8 << 30))
     call_everything(os.open("last_call", os.O_WRONLY | os.O_CREAT))
+
+
+def test_methods_check_the_type_of_self():
+    """Cython's own function objects would take any object for an instance, and crash."""
+    for path, cls in public_objects():
+        if inspect.isclass(cls) and not cls.__flags__ & HEAP_TYPE:
+            for name, method in vars(cls).items():
+                is_unchecked = type(method).__name__ == "cython_function_or_method"
+                assert not (is_unchecked and "." in method.__qualname__), f"{path}.{name}"
+    with pytest.raises(TypeError):
+        tc.Tensor.tolist(None)
+    assert list(inspect.signature(tc.ones(1).clone).parameters) == ["preserve_read_only"]

@@ -4,6 +4,7 @@ cimport cython
 
 
 @cython.final
+@cython.binding(False)
 cdef class Device:
     """Device(name="cpu")
 

@@ -30,6 +30,7 @@ cdef extern from *:
 
 @cython.final
 @cython.no_gc
+@cython.binding(False)
 cdef class Layout:
     """Layout(shape, strides=None, *, offset=0, order="C")
 

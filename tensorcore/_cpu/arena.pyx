@@ -17,6 +17,7 @@ ctypedef pair[Py_ssize_t, Py_ssize_t] Gap  # its length and its start, in bytes
 
 @cython.final
 @cython.no_gc
+@cython.binding(False)
 cdef class Arena:
     """Arena(nbytes)
 

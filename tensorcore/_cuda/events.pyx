@@ -9,6 +9,7 @@ pending = []  # of (Event, object), oldest first
 
 
 @cython.final
+@cython.binding(False)
 cdef class Event:
     """Event(stream=None)
 

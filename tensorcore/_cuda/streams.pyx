@@ -17,6 +17,7 @@ cdef list entered():
 
 
 @cython.final
+@cython.binding(False)
 cdef class Stream:
     """Stream(device="cuda")
 

@@ -37,6 +37,7 @@ cdef View new_memory(View like, Py_ssize_t count):
 
 
 @cython.no_gc
+@cython.binding(False)
 cdef class DynamicTensor(Tensor):
     """DynamicTensor(t)
 

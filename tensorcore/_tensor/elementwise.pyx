@@ -113,6 +113,7 @@ cdef object call_with_options(
 
 
 @cython.final
+@cython.binding(False)
 cdef class ElementwiseFunction:
     cdef Op op
     cdef dict __dict__

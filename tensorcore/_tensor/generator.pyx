@@ -207,6 +207,7 @@ cdef class Stream:
 
 
 @cython.final
+@cython.binding(False)
 cdef class Generator:
     """Draws random numbers on one device. Make one with `default_rng`; threads may share it."""
 

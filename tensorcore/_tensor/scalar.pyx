@@ -1,8 +1,9 @@
 """Scalars: what stands where NumPy would return one of its own."""
 
+cimport cython
+
 from tensorcore._core.dtypes cimport BOOL
 from tensorcore._core.view cimport View, refuse_write, register_classes
-from tensorcore._ops.copying cimport read_number
 from tensorcore._tensor.operators cimport compare
 from tensorcore._tensor.tensor cimport ReadOnlyTensor, Tensor
 
@@ -14,6 +15,7 @@ from tensorcore._tensor import arithmetic, printing
 from tensorcore._tensor.tensor import add_attributes
 
 
+@cython.binding(False)
 cdef class Scalar(Tensor):
     """An immutable tensor with no axes that holds its own value, and acts as a number."""
 
@@ -37,6 +39,7 @@ cdef class Scalar(Tensor):
         return round(read_number(self)) if ndigits is None else arithmetic.round(self, ndigits)
 
 
+@cython.binding(False)
 cdef class RealScalar(Scalar):
     def __trunc__(self):
         return math.trunc(read_number(self))
@@ -54,6 +57,7 @@ cdef class RealScalar(Scalar):
         return read_number(self).as_integer_ratio()
 
 
+@cython.binding(False)
 cdef class IntegerScalar(RealScalar):
     @property
     def numerator(self):

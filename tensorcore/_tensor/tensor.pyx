@@ -1,5 +1,6 @@
 """The Tensor class. It unwraps its arguments and hands the work to the modules below."""
 
+cimport cython
 from cpython.object cimport PyObject, PyTypeObject
 
 from tensorcore._core.axes cimport parse_new_shape, parse_order
@@ -77,6 +78,7 @@ def _rows(View x not None):
         yield get_item(x, position)
 
 
+@cython.binding(False)
 cdef class Tensor(Operators):
     """An n-dimensional array on the CPU or a GPU. Make one with `asarray`, `zeros` and the like."""
 
