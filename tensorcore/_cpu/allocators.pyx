@@ -18,6 +18,7 @@ cdef list open_scopes():
 
 
 @cython.final
+@cython.binding(False)
 cdef class use_allocator:
     """use_allocator(allocator)
 
@@ -75,9 +76,13 @@ cdef str fault_of(const Py_buffer* buffer, bint is_contiguous, Py_ssize_t nbytes
     return None
 
 
-cdef Storage ask_allocator(Py_ssize_t nbytes):
+cdef object innermost_allocator():
     cdef list scopes = open_scopes()
-    allocator = (<use_allocator>scopes[-1]).allocator if scopes else None
+    return (<use_allocator>scopes[-1]).allocator if scopes else None
+
+
+cdef Storage ask_allocator(Py_ssize_t nbytes):
+    allocator = innermost_allocator()
     if allocator is None:
         return None
     with library_memory:  # the allocator may make tensors of its own

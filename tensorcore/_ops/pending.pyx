@@ -18,10 +18,13 @@ from tensorcore._core.limits cimport mul_overflows
 from tensorcore._core.ops cimport COPY_LOOPS
 from tensorcore._core.storage cimport Storage, new_storage
 from tensorcore._core.view cimport INLINE, READ, SHARE, WRITE, Access, acquire, new_view
+from tensorcore._cpu.allocators cimport current_allocator
 from tensorcore._ops.graph cimport Node, node_of
 from tensorcore._ops.launch cimport bind, common_backend, may_share_memory, write_into
 from tensorcore._ops.passes cimport new_pass
 from tensorcore._ops.results cimport layout_like
+
+from tensorcore._cpu.allocators import use_allocator
 
 cdef extern from "Python.h":
     Py_ssize_t Py_REFCNT(PyObject* value)
@@ -128,6 +131,7 @@ cdef View defer(Backend backend, const Loop* loop, Layout layout, tuple inputs):
     storage.pending = new_node(loop, layout, inputs, session)
     pending[<size_t><void*>storage] = None
     storage.release = forget
+    storage.allocator = current_allocator()
     cdef View result = new_view(storage, layout, loop.result, False)
     result.owns_data = True
 
@@ -169,7 +173,8 @@ cdef int run_pass(Pass plan, list outputs) except -1:
     cdef View output
     cdef list memories = []
     for number, output in enumerate(outputs):
-        memory = backend.allocate(output.storage.nbytes)
+        with use_allocator(output.storage.allocator):  # the one in use when it was deferred
+            memory = backend.allocate(output.storage.nbytes)
         memories.append(memory)
         target = new_view(memory, output.layout, output.dtype, False)
         bind(&plan.program.operands[number], target, memory.data)

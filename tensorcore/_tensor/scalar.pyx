@@ -4,6 +4,7 @@ cimport cython
 
 from tensorcore._core.dtypes cimport BOOL
 from tensorcore._core.view cimport View, refuse_write, register_classes
+from tensorcore._ops.copying cimport read_number
 from tensorcore._tensor.operators cimport compare
 from tensorcore._tensor.tensor cimport ReadOnlyTensor, Tensor
 

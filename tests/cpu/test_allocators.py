@@ -81,6 +81,20 @@ def test_blocks_may_end_in_any_order():
         first.__exit__(None, None, None)
 
 
+def test_fused_results_use_the_allocator_of_their_own_block():
+    @tc.fuse
+    def compute(x):
+        before = x + 1
+        with tc.use_allocator(pages):
+            inside = x + 2
+            assert before[0] == 2
+        return before, inside
+
+    pages = Pages()
+    before, inside = compute(tc.ones(100_000))
+    assert (before.storage.allocator, inside.storage.allocator, inside[-1]) == (None, pages, 3)
+
+
 def test_other_threads_are_not_affected():
     made = []
     with tc.use_allocator(Pages()):
