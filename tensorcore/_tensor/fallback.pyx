@@ -104,6 +104,8 @@ cdef object run_in_numpy(str name, object function, tuple args, dict options, tu
     for target in written:
         if isinstance(target, View):
             acquire(name, <View>target, WRITE)
+        elif cnp.PyArray_Check(target) and not cnp.PyArray_ISWRITEABLE(<cnp.ndarray>target):
+            raise ReadOnlyError(f"{name}: the array to write is read-only")  # ufunc.at would not
     if len(written) == 1 and "out" in options and "where" not in options:
         if isinstance(written[0], View) and (<View>written[0]).is_dynamic:
             options = {key: options[key] for key in options if key != "out"}
