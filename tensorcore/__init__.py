@@ -12,6 +12,7 @@ import numpy as _np
 
 import tensorcore._cpu.backend as _cpu_backend  # registers itself
 from tensorcore import _dask, _elements, _inspection, _pickling, lib, linalg, random
+from tensorcore._callbacks import from_shape_fn, fromfunction, map
 from tensorcore._config import __version__, get_include, show_config
 from tensorcore._core.backend import register_device_type as _register_device_type
 from tensorcore._core.device import Device
@@ -23,6 +24,7 @@ from tensorcore._cpu.allocators import use_allocator
 from tensorcore._cpu.arena import Arena
 from tensorcore._cpu.threads import get_num_threads, set_num_threads
 from tensorcore._dtype_functions import can_cast, finfo, iinfo, isdtype, result_type
+from tensorcore._files import load, save
 from tensorcore._fusion import fuse, fused_passes
 from tensorcore._grids import broadcast_arrays, broadcast_shapes, diag, meshgrid, trace, tril, triu
 from tensorcore._memory import empty_cache, memory_stats

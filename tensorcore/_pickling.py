@@ -59,7 +59,7 @@ def rebuild_tensor(
     raw = PickleBuffer(data).raw()
     if raw.nbytes != math.prod(shape) * dtype.itemsize:
         raise ValueError(
-            f"unpickling: {raw.nbytes} bytes do not make a tensor of shape {shape} and dtype {dtype}"
+            f"unpickling: {raw.nbytes} bytes do not fit shape {shape} and dtype {dtype}"
         )
     elements = asarray(raw)
     must_write = kind in ("writable", "dynamic") and device == "cpu"

@@ -1,0 +1,72 @@
+"""The safetensors format. Its package writes and validates; we read the elements ourselves.
+
+The package's reader copies into memory of its own, which suits neither maps nor allocators.
+"""
+
+import json
+from typing import Any
+
+import safetensors
+import safetensors.numpy
+
+from tensorcore._core.dtypes import as_dtype
+from tensorcore._files import quantization
+from tensorcore._files.payload import Payload, as_tensor, map_file, named_entries
+from tensorcore._tensor.creation import asarray
+
+_METADATA = "__metadata__"
+_DTYPES = {
+    "BOOL": "bool",
+    "BF16": "bfloat16",
+    "C64": "complex64",
+    **{f"I{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"U{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+    **{f"F{bits}": f"float{bits}" for bits in (16, 32, 64)},
+}
+
+
+def write(path: str, x: Any) -> None:
+    entries, metadata = quantization.flatten(named_entries(x, ".safetensors"))
+    if _METADATA in entries:
+        raise ValueError(f"save: .safetensors reserves the name {_METADATA!r}; use .npz")
+    arrays = {}
+    for name, value in entries.items():
+        tensor = as_tensor(value, repr(name))
+        if tensor.dtype == "complex128":
+            raise ValueError(f"save: {name!r} is complex128, which .safetensors lacks; use .npz")
+        arrays[name] = asarray(tensor, device="cpu", order="C").numpy()
+    try:
+        safetensors.numpy.save_file(arrays, path, metadata or None)
+    except safetensors.SafetensorError as error:
+        raise OSError(str(error)) from error
+
+
+def _payload_of(name: str, fields: dict[str, Any]) -> Payload:
+    if fields["dtype"] not in _DTYPES:
+        raise ValueError(f"{name!r} has dtype {fields['dtype']}, which no tensor can hold")
+    payload = Payload(tuple(fields["shape"]), as_dtype(_DTYPES[fields["dtype"]]), "C")
+    start, end = fields["data_offsets"]
+    payload.check(end - start)
+    return payload
+
+
+def read(path: str, mmap: bool) -> dict[str, Any]:
+    with open(path, "rb") as file:
+        try:
+            with safetensors.safe_open(path, "numpy"):
+                pass
+        except safetensors.SafetensorError as error:
+            raise ValueError(str(error)) from error
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        metadata, data_start = header.pop(_METADATA, None), file.tell()
+        pages = map_file(file) if mmap else None
+        tensors = {}
+        for name in sorted(header):
+            payload = _payload_of(name, header[name])
+            start = data_start + header[name]["data_offsets"][0]
+            if pages is None:
+                file.seek(start)
+                tensors[name] = payload.read(file)
+            else:
+                tensors[name] = payload.map(pages, start)
+    return quantization.assemble(tensors, metadata or {})
