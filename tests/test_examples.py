@@ -1,11 +1,13 @@
 """The examples run as a user would run them."""
 
+import doctest
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).parent.parent
 
@@ -38,3 +40,24 @@ def test_int8_inference_is_near_float32_and_gives_its_memory_back():
 def test_the_dask_example_finds_the_spreads():
     output = subprocess.check_output([sys.executable, ROOT / "examples/dask_cluster.py"], text=True)
     assert "Tensor([4., 2., 1.])" in output
+
+
+@pytest.mark.parametrize(
+    ("name", "conclusion"),
+    [("evolution_strategy.py", "was stopped"), ("shared_memory.py", "100. 121.")],
+)
+def test_scripts_that_check_themselves(name, conclusion):
+    command = [sys.executable, "-Werror", ROOT / "examples" / name]
+    process = subprocess.run(command, capture_output=True, text=True)
+    assert (process.returncode, process.stderr) == (0, "")
+    assert conclusion in process.stdout
+
+
+@pytest.mark.parametrize("page", ["guide.md", "files.md"])
+def test_sessions_in_the_docs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs" / page).read_text().replace("```", "")
+    session = doctest.DocTestParser().get_doctest(text, {}, page, None, 0)
+    runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
+    failed, attempted = runner.run(session)
+    assert attempted and not failed
