@@ -11,7 +11,8 @@ ALL, ORDERED, NUMBERS, INEXACT = "biufc", "iuf", "iufc", "fc"
 class Call(NamedTuple):
     """`a` is the drawn operand, `b` one like it, and OPERANDS has the rest.
 
-    In braces, the code may use the drawn `shape`, `dtype`, `other` dtype, `axis` and `axes`.
+    In braces, the code may use the drawn `shape`, `dtype`, `other` dtype, `axis`, `axes` and `n`
+    (the order of small matrices).
     """
 
     code: str
@@ -32,7 +33,11 @@ OPERANDS = {
     "places": "rand(a.shape, 'int64', 0, a.shape[{axis}])",
     "table": "np.sort(a, axis=None)[::10].copy()",
     "nested": "a.tolist()",
-    "spd": "np.eye(8, dtype=a.dtype) * 20 + rand((a.size // 64 + 1, 1, 1), a.dtype).real",
+    "counts": "rand(a.size, 'int64')",
+    "points": "rand((a.size // 3 + 1, 3), a.dtype)",
+    # Positive definite, with determinants near 1.
+    "spd": "rand((a.size // {n}**2 + 1, {n}, {n}), a.dtype, -0.1, 0.1) / {n}; "
+    "spd += spd.mT.conj() + np.eye({n}, dtype=a.dtype)",
 }
 
 SYMBOLS = {
@@ -116,12 +121,21 @@ REDUCTIONS = [
     Call("xp.all(a, axis={axes})", "bif"),
     Call("xp.count_nonzero(a, axis={axis})", torch="xp.count_nonzero(a, dim={axis})"),
     Call("xp.linalg.vector_norm(a, axis={axes})", INEXACT, cost=3, accumulates=True),
+    Call("xp.vecdot(a, b)", INEXACT, "xp.linalg.vecdot(a, b)", accumulates=True, half=False),
     Call("xp.array_equal(a, a)", torch=None),  # PyTorch does not look at the elements
     Call("xp.allclose(a, a)", INEXACT, cost=10),
     Call(
         "xp.cumulative_sum(a, axis={axis})",
         torch="a.cumsum({axis})",
         domain=(-0.999, 1),
+        cost=3,
+        accumulates=True,
+    ),
+    Call(
+        "xp.cumulative_prod(a, axis={axis})",
+        ORDERED,
+        "a.cumprod({axis})",
+        domain=(0.9999, 1.0001),
         cost=3,
         accumulates=True,
     ),
@@ -155,10 +169,23 @@ INDEXING = [
         cost=40,
         half=False,
     ),
+    Call(
+        "xp.unique_inverse(a)",
+        ORDERED,
+        "a.unique(return_inverse=True)",
+        "np.unique(a, return_inverse=True)",
+        cost=100,
+        half=False,
+    ),
+    Call("xp.argwhere(mask)", cost=30),
+    Call("xp.bincount(counts)", cost=4),
+    Call(
+        "xp.put_along_axis(a, places, 1, {axis}); a", torch="a.scatter_({axis}, places, 1)", cost=10
+    ),
     Call("xp.isin(a, table)", ORDERED, cost=100, half=False),
 ]
 
-# Their time does not depend on the size.
+# Only drawn at small sizes, where call overhead is all there is.
 VIEWS = [
     Call("a[0]"),
     Call("a[::2]"),
@@ -173,10 +200,19 @@ VIEWS = [
     Call("xp.broadcast_to(a, (2, *{shape}))"),
     Call("xp.diagonal(a)", min_ndim=2),
     Call("xp.real(a)", "c"),
+    Call("xp.imag(a)", "c"),
+    Call("xp.ravel(a)"),
+    Call("xp.matrix_transpose(a)", torch="a.mT", min_ndim=2),
+    Call("xp.atleast_2d(a)"),
+    Call("xp.split(a, [1])[0]", torch="a.tensor_split([1])[0]"),
+    Call("xp.broadcast_arrays(a, b)", torch="xp.broadcast_tensors(a, b)"),
 ]
 
 OTHERS = [
     Call("xp.ones({shape}, dtype=xp.{dtype})"),
+    Call("xp.zeros_like(a)"),
+    Call("xp.eye({n}, dtype=xp.{dtype})"),
+    Call("xp.ascontiguousarray(a.mT)", torch="a.mT.contiguous()", min_ndim=2),
     Call("xp.full_like(a, 1)"),
     Call("xp.arange(len(a))"),
     Call("xp.linspace(0, 1, len(a))", torch="xp.linspace(0, 1, len(a), dtype=xp.float64)"),
@@ -187,13 +223,32 @@ OTHERS = [
     Call("xp.tile(a, (2,))", cost=2),
     Call("xp.pad(a, 1)", torch="xp.nn.functional.pad(a, (1, 1) * a.ndim)", cost=10),
     Call("xp.diff(a, axis={axis})", NUMBERS),
+    Call("xp.outer(rows, rows[:{n}])", cost=100),
     Call("xp.triu(a)", min_ndim=2, cost=2),
     Call("xp.fft.fft(a, axis={axis})", INEXACT, "xp.fft.fft(a, dim={axis})", cost=30, half=False),
     Call("xp.fft.rfft(a, axis={axis})", "f", "xp.fft.rfft(a, dim={axis})", cost=30, half=False),
-    Call("xp.linalg.inv(spd)", INEXACT, cost=30, half=False),
-    Call("xp.linalg.solve(spd, spd)", INEXACT, cost=30, half=False),
-    Call("xp.linalg.cholesky(spd)", INEXACT, cost=30, half=False),
-    Call("xp.linalg.eigvalsh(spd)", INEXACT, cost=100, half=False),
+    *(
+        Call(f"xp.{call}", INEXACT, cost=100, half=False)
+        for call in [
+            "fft.fftn(a)",
+            "fft.ifft(a)",
+            "fft.fftshift(a)",
+            "linalg.cholesky(spd)",
+            "linalg.cross(points, points + 1)",
+            "linalg.det(spd)",
+            "linalg.eigh(spd)[0]",
+            "linalg.eigvalsh(spd)",
+            "linalg.inv(spd)",
+            "linalg.matrix_norm(spd)",
+            "linalg.matrix_power(spd, 5)",
+            "linalg.pinv(spd)",
+            "linalg.qr(spd)[1]",
+            "linalg.slogdet(spd)[0]",
+            "linalg.solve(spd, spd)",
+            "linalg.svd(spd)[1]",
+            "linalg.svdvals(spd)",
+        ]
+    ),
 ]
 
 # Chains are built from these. Each keeps positive values positive and moderate.

@@ -109,10 +109,10 @@ class Drawing:
 
     def _spelling(self, call: Call) -> str:
         """A function call that NumPy spells alike may become a method or an `np.` call."""
-        match = re.fullmatch(r"xp\.([\w.]+)\((\(?[a-z]+\b)(?:, )?(.*)\)", call.code)
+        match = re.fullmatch(r"xp\.([\w.]+)\((\(?[a-z]+)(?:, ([^+[]*))?\)", call.code)
         if not match or call.numpy:
             return call.code
-        name, first, rest = match.groups()
+        name, first, rest = match.groups("")
         ways = [call.code, call.code]
         function = attrgetter(name)(np)
         is_dispatched = isinstance(function, np.ufunc) or hasattr(function, "_implementation")
@@ -132,6 +132,7 @@ class Drawing:
         axis = self.random.randrange(len(shape))
         axes = self.pick([None, axis, axis, tuple(sorted({0, axis}))])
         fields = {"shape": shape, "dtype": dtype, "other": other, "axis": axis, "axes": axes}
+        fields["n"] = self._between(2, 40)
 
         words = set(re.findall(r"\w+", call.code))
         is_written = "; " in call.code
