@@ -125,7 +125,7 @@ def in_random_layout(rng, values, device="cpu"):
 
 def trials(device, count):
     """A simulated GPU is slow, so it gets a sample."""
-    return range(count if device == "cpu" else max(1, count // 10))
+    return range(count if device == "cpu" else max(1, count // 5))
 
 
 def random_basic_index(rng, shape):

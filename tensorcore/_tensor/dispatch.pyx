@@ -124,6 +124,8 @@ cdef inline bint all_known(tuple operands) except -1:
 
 
 cdef object call_op(Op op, tuple inputs, dict options):
+    if op.compares and cnp.PyArray_CheckExact(inputs[0]) and cnp.PyArray_NDIM(inputs[0]) == 0:
+        inputs = (inputs[0][()], inputs[1])  # NumPy made `scalar < x` an array, which has a device
     if not options:
         return apply(op, as_operands(op.name, inputs))
     if not UFUNC_OPTIONS.issuperset(options):
