@@ -5,7 +5,7 @@ cimport cython
 from tensorcore._core.axes cimport parse_order
 from tensorcore._core.dtypes cimport BOOL, NO_DTYPE, UINT64, DType, check_cast, parse_dtype
 from tensorcore._core.ops cimport find_op
-from tensorcore._core.view cimport View
+from tensorcore._core.view cimport View, on_host
 from tensorcore._ops.copying cimport convert
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.float_errors cimport errors_matter
@@ -14,7 +14,7 @@ from tensorcore._ops.masked cimport apply_where
 from tensorcore._ops.results cimport broadcast_layout
 from tensorcore._ops.views cimport broadcast
 from tensorcore._tensor.destinations cimport deliver, direct_target
-from tensorcore._tensor.importing cimport as_operands, as_view
+from tensorcore._tensor.importing cimport as_operands, as_view, as_view_beside
 
 import inspect
 
@@ -70,10 +70,13 @@ cdef object compute_where(
     Op op, tuple operands, object out, object where, DType dtype, str casting
 ):
     """Compute every element, and keep out's old ones where the mask is false."""
-    operands = as_operands(op.name, (*operands, where))
-    cdef View mask = as_view(op.name, operands[op.arity])
+    cdef View partner = None
+    operands = as_operands(op.name, operands)
+    for operand in (*operands, out):
+        if isinstance(operand, View) and not on_host(<View>operand):
+            partner = operand
+    cdef View mask = as_view_beside(op.name, where, partner, BOOL)
     check_cast(op.name, mask.dtype, BOOL, "safe")
-    operands = operands[:op.arity]
     cdef View target = None if out is None else direct_target(op.name, out)
     if target is not None and dtype == NO_DTYPE and casting is None:
         if apply_where(op, operands, mask, target):

@@ -11,13 +11,14 @@ from tensorcore._core.dtypes cimport (
     FLOAT64,
     N_DTYPES,
     NO_DTYPE,
+    is_integer,
     itemsize_of,
     match_dtype,
     promote,
 )
 from tensorcore._core.layout cimport Layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM
-from tensorcore._core.numbers cimport load_number, python_type_of, store_number
+from tensorcore._core.numbers cimport compare_to_range, load_number, python_type_of, store_number
 from tensorcore._core.view cimport READ, acquire, address_of, on_host
 from tensorcore._ops.copying cimport read_number, to_host
 from tensorcore._ops.results cimport new_tensor
@@ -49,6 +50,15 @@ cdef object number_in(object leaf):
         return read_number(<View>leaf)
     cnp.PyArray_ScalarAsCtype(leaf, value)
     return load_number(<char*>value, dtype)
+
+
+cdef inline object wrapped(object number, DType dtype):
+    """An integer that has a dtype of its own is cast, where Python's would have to fit."""
+    if type(number) is not int or not is_integer(dtype) or not compare_to_range(number, dtype):
+        return number
+    cdef object modulus = <object>1 << 8 * itemsize_of(dtype)
+    number %= modulus
+    return number - modulus if compare_to_range(number, dtype) else number
 
 
 cdef bint survey(object data, int ndim, const Py_ssize_t* shape, unsigned int* types) noexcept:
@@ -83,7 +93,7 @@ cdef char* fill(
         if dtype == FLOAT64 and type(item) is float:
             (<double*>element)[0] = item
         elif python_type_of(item) == NO_DTYPE:
-            store_number(name, element, dtype, number_in(item))
+            store_number(name, element, dtype, wrapped(number_in(item), dtype))
         else:
             store_number(name, element, dtype, item)
         element += itemsize_of(dtype)

@@ -51,7 +51,9 @@ def vector_norm(x, /, *, axis=None, keepdims=False, ord=2):
     """
     cdef View view = as_view(NAME, x)
     cdef const Loop* loop
-    cdef double order = ord
+    if isinstance(ord, str):
+        raise ValueError(f"{NAME}: ord must be a number, not {ord!r}")
+    cdef double order = 2 if ord is None else ord
     cdef Request request = Request(
         NORM, parse_axis_set(NAME, axis, view.layout.ndim), keepdims, 0, 0
     )

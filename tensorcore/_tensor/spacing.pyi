@@ -4,8 +4,7 @@ from tensorcore._tensor.tensor import Tensor
 from tensorcore._typing import DeviceLike, DTypeLike, TensorLike
 
 def arange(
-    start: TensorLike,
-    /,
+    start: TensorLike = None,
     stop: TensorLike = None,
     step: TensorLike = 1,
     dtype: DTypeLike = None,
@@ -16,7 +15,6 @@ def arange(
 def linspace(
     start: TensorLike,
     stop: TensorLike,
-    /,
     num: SupportsIndex = 50,
     endpoint: bool = True,
     retstep: Literal[False] = False,
@@ -28,7 +26,6 @@ def linspace(
 def linspace(
     start: TensorLike,
     stop: TensorLike,
-    /,
     num: SupportsIndex = 50,
     endpoint: bool = True,
     *,

@@ -64,11 +64,13 @@ cdef View wrapped(integer):
     return scalar_of("arange", (integer + (1 << 63)) % (1 << 64) - (1 << 63), INT64)
 
 
-def arange(start, /, stop=None, step=1, dtype=None, *, device=None):
+def arange(start=None, stop=None, step=1, dtype=None, *, device=None):
     """Values from `start` (0 if only one bound is given) in steps, up to but without `stop`."""
     cdef DType code = INT64
     if stop is None:
-        start, stop = 0, start
+        start, stop = None, start
+    if start is None:
+        start = 0
     start, stop = as_number("arange", start), as_number("arange", stop)
     step = as_number("arange", step)
     for number in (start, stop, step):
@@ -93,7 +95,7 @@ def arange(start, /, stop=None, step=1, dtype=None, *, device=None):
     return progression("arange", find_backend(device), count, origin, stride, code)
 
 
-def linspace(start, stop, /, num=50, endpoint=True, retstep=False, dtype=None, *, device=None):
+def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, *, device=None):
     """`num` evenly spaced values from `start` to `stop`; with `retstep`, their spacing too."""
     cdef Py_ssize_t count = parse_length("linspace", num)
     cdef DType code = WEAK_FLOAT

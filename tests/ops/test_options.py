@@ -91,6 +91,12 @@ def test_where_hides_only_the_errors_that_it_masks():
         tc.pow(2, x - 1, out=tc.full(3, -1), where=x < 4)
 
 
+def test_where_as_python_data(device):
+    x = tc.ones(2, device=device)
+    for mask, expected in [([1, 0], [2, 0]), (False, [0, 0]), (np.True_, [2, 2])]:
+        assert tc.add(x, 1, out=tc.zeros_like(x), where=mask).tolist() == expected
+
+
 def test_where_must_be_boolean():
     with pytest.raises(TypeError, match="bool"):
         tc.add(tc.ones(2), 1, out=tc.ones(2), where=tc.ones(2))

@@ -155,6 +155,11 @@ def test_spread_far_from_zero(dtype, center, device, rng):
         np.testing.assert_allclose(result, distances.var(axis).astype(float), tolerance)
 
 
+def test_the_spread_of_a_constant_whose_sum_overflows(device):
+    x = tc.full((70, 20), 1e308, device=device)
+    assert not any(x.std(axis).any() for axis in (None, 0, 1))
+
+
 def test_half_precision_sums(device):
     assert tc.ones(1000, tc.bfloat16, device=device).sum().item() == 1000
     assert tc.ones((5000, 2), tc.float16, device=device).sum(0).tolist() == [5000, 5000]
@@ -183,7 +188,7 @@ def test_norms_at_the_ends_of_the_range(dtype, scale, device):
         assert_close(norm(x, axis=1), np.full(20, 50 * scale, dtype), ulps=16)
 
 
-@pytest.mark.parametrize("order", [0, 1, 2, 3, 0.5, -1, -2, math.inf, -math.inf])
+@pytest.mark.parametrize("order", [0, 1, 2, 3, None, 0.5, -1, -2, math.inf, -math.inf])
 def test_norms_of_every_order(order, device, rng):
     for dtype, axis in itertools.product(["int8", "float32", "complex128"], [None, 0, (0, 2)]):
         values = random_array(rng, (3, 4, 5), dtype)

@@ -71,6 +71,13 @@ def test_arange_in_a_dtype(dtype, device):
         )
 
 
+def test_bounds_by_keyword():
+    assert tc.arange(stop=3).tolist() == tc.linspace(start=0, stop=2, num=3).tolist() == [0, 1, 2]
+    assert tc.arange(start=1, stop=6, step=2).tolist() == [1, 3, 5]
+    with pytest.raises(TypeError, match="arange"):
+        tc.arange()
+
+
 def test_arange_at_the_ends_of_the_integers():
     assert tc.arange(2**64 - 3, 2**64, dtype=tc.uint64).tolist() == list(range(2**64 - 3, 2**64))
     bounds = (-(2**63), 2**63 - 1, 2**63 + 5)
@@ -121,6 +128,11 @@ def test_lists_of_tensors_and_scalars(dtype):
 def test_mixed_lists_convert_each_element_exactly():
     assert tc.asarray([np.int64(1), 2**63 + 1], tc.uint64).tolist() == [1, 2**63 + 1]
     assert tc.asarray([np.float32(1), 2**70], tc.float64).tolist() == [1, 2**70]
+    assert tc.asarray([np.int64(200), np.int64(-300), tc.ones(2, int).sum()], "i1").tolist() == [
+        -56,
+        -44,
+        2,
+    ]
 
 
 def test_data_that_no_tensor_holds():

@@ -37,7 +37,7 @@ def random_view(rng, x):
         lambda xp, a: a.reshape(*shape),
         lambda xp, a: xp.reshape(a, shape, order),
         lambda xp, a: a.ravel(order),
-        lambda xp, a: a.ravel("K"),
+        lambda xp, a: a.ravel("C" if 0 in a.strides else "K"),  # a broadcast has no memory order
         lambda xp, a: a.flatten(order),
         lambda xp, a: a.real,
     ]
