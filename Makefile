@@ -8,7 +8,7 @@ PIP_INSTALL = $(BIN)/python -m pip install -qq
 # The stamps that stand for these dependency groups of pyproject.toml.
 needs = $(if $(VENV),,$(addprefix .venv/has-,$(1)))
 
-.PHONY: demo test build install lint bench sweep dist clean
+.PHONY: demo test build install lint bench test-gpu bench-gpu build-gpu sweep dist clean
 .NOTPARALLEL:
 export PYTHONPATH := $(CURDIR)
 
@@ -37,6 +37,19 @@ bench: install $(call needs,bench)
 
 sweep: install $(call needs,bench)
 	$(BIN)/python -m bench.sweep $(ARGS)
+
+# These run offline, in the active environment or VENV; docs/cuda.md lists what it must hold.
+GPU_PYTHON = $(if $(VENV),$(BIN)/python,$(PYTHON))
+
+test-gpu: build-gpu
+	$(GPU_PYTHON) -m pytest --gpu -m cuda --numprocesses auto --maxprocesses 8 $(ARGS)
+
+bench-gpu: build-gpu
+	$(GPU_PYTHON) -m bench.gpu $(ARGS)
+
+build-gpu:
+	nvidia-smi --list-gpus
+	TENSORCORE_BUILD_PTX=1 CPPFLAGS="$(CPPFLAGS) -w" $(GPU_PYTHON) setup.py --quiet build_ext --inplace
 
 # The wheel is built from the sdist, which shows that the sdist is complete.
 dist: $(call needs,dist)

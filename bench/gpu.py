@@ -1,4 +1,4 @@
-"""Times tensorcore beside PyTorch and CuPy on a GPU: python bench/gpu.py [WORD ...]
+"""Times tensorcore beside PyTorch and CuPy on a GPU: python -m bench.gpu [WORD ...]
 
 Only cases whose group or name contains one of the words are run. All three libraries work on the
 same memory, and each answer is checked before it is timed. A time is the wall-clock time per call
@@ -108,6 +108,16 @@ CASES = [
         ("middle axis sums", "float32 4096x16x1024", "a.sum(1)"),
     ),
     *_cases(
+        "indexing, scans and sorting",
+        ("take rows", "float32 100x256, int64 262144", "a[b]"),
+        ("take elements", "float32 100, int64 33554432", "a[b]"),
+        ("cumsum", "float32 33554432", "a.cumsum(0)"),
+        ("cumsum of columns", "float32 4096x8192", "a.cumsum(0)"),
+        ("sort", "float32 16777216", "xp.sort(a)", "a.sort().values"),
+        ("sort rows", "float32 16384x1024", "xp.sort(a)", "a.sort().values"),
+        ("argsort", "float32 16777216", "xp.argsort(a)", "a.argsort(stable=True)"),
+    ),
+    *_cases(
         "matmul",
         ("float32, 4096", "float32 4096x4096, float32 4096x4096", "a @ b"),
         ("float16, 4096", "float16 4096x4096, float16 4096x4096", "a @ b"),
@@ -183,7 +193,7 @@ def main(words: list[str]) -> None:
             continue
         times, nbytes = measure(case)
         speedups[case.group].append(min(times[1:]) / times[0])
-        share = "" if case.group in ("small", "matmul") else f"{nbytes / times[0] / ceiling:.0%}"
+        share = f"{nbytes / times[0] / ceiling:.0%}" if case.group.startswith("large") else ""
         cells = [f"{seconds * 1e6:.1f}" for seconds in times]
         cells = [case.group, case.name, *cells, f"{speedups[case.group][-1]:.2f}", share]
         print("|", " | ".join(cells), "|", flush=True)

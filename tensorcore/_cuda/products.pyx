@@ -17,6 +17,7 @@ from tensorcore._cuda import catalog
 
 cdef enum:
     THIN_OUTPUT = 64  # elements of one matrix, up to which a tile would be nearly empty
+    NARROW = 4
     SMALL_PRODUCT = 1 << 18  # multiplications, up to which calling cuBLAS takes longer than they do
     FEW_TILES = 16
     DEEP = 4096
@@ -118,10 +119,11 @@ cdef int run_matmul(Queue queue, View out, View left, View right) except -1:
     cdef Kernels own = kernels.get(key)
     if own is None:
         own = kernels[key] = Kernels(queue, left.dtype, right.dtype)
-    cdef bint is_thin = min(m, n) == 1 or m * n <= THIN_OUTPUT
+    cdef bint is_narrow = min(m, n) <= NARROW
+    cdef bint is_thin = min(m, n) == 1 or m * n <= THIN_OUTPUT or (is_narrow and k <= NARROW)
     if not is_thin and space.ndim == 4 and size_of(&space) > SMALL_PRODUCT:
         if try_gemm(queue, operands, &space):
             return 0
-    if is_thin or (tiles < FEW_TILES and k >= DEEP) or space.ndim - 1 > MAX_AXES:
+    if is_thin or is_narrow or (tiles < FEW_TILES and k >= DEEP) or space.ndim - 1 > MAX_AXES:
         return launch_reduction(queue, own.fold, operands, &space, &summing)
     return launch_tiled(queue, own, operands, &space)

@@ -135,6 +135,13 @@ cdef bint can_pack(Functor functor, const ReduceArguments* args, int along, int 
     return True
 
 
+cdef int long_kept_axis(const ReduceArguments* args) noexcept:
+    cdef int axis = args.n_reduced
+    while axis < args.ndim and args.shape[axis].value < 2 * WARP:
+        axis += 1
+    return axis
+
+
 cdef Form choose_form(Functor functor, const ReduceArguments* args, int n_operands) noexcept:
     cdef int count = PACK_BYTES // functor.widest(1), kept = args.n_reduced
     cdef size_t length = args.shape[0].value
@@ -146,7 +153,7 @@ cdef Form choose_form(Functor functor, const ReduceArguments* args, int n_operan
             if can_pack(functor, args, kept, siblings(functor.widest(1))):
                 return COLUMNS
         if args.count < SHORT_ROW and args.n_outputs >= FEWEST_SHORT_ROWS:
-            if args.shape[kept].value >= 2 * WARP:
+            if long_kept_axis(args) < args.ndim:
                 return SHORT
     if not (functor.has[<int>PACKED] and args.lanes_adjacent) or length < <size_t>count:
         return STRIDED
@@ -169,7 +176,8 @@ cdef int launch_stages(
     Queue queue, Functor functor, ReduceArguments* args, int n_operands
 ) except -1:
     cdef Form form = choose_form(functor, args, n_operands)
-    cdef int kept = args.n_reduced, widest = functor.widest(1), count
+    cdef int kept = long_kept_axis(args) if form == SHORT else args.n_reduced
+    cdef int widest = functor.widest(1), count
     cdef Py_ssize_t n_outputs = args.n_outputs, chunks = 1, apart
     cdef Py_ssize_t run = args.shape[kept].value if kept < args.ndim else 1
     if form == STRIDED:

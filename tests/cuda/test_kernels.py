@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import tensorcore as tc
 from tensorcore._core.dtype_table import DTYPES, real_part
 from tensorcore._core.reduction_table import REDUCERS
-from tensorcore._cuda import catalog
+from tensorcore._cuda import catalog, modules
 from tensorcore._cuda.backend import context_for
 from tensorcore._tensor.elementwise import ElementwiseFunction
 
@@ -52,7 +52,8 @@ def check(function, arrays, ulps=0, scale=0):
         )
 
 
-def assert_ran(module, names):
+def assert_ran(module, names=None):
+    names = names or modules.split((catalog.PTX / f"{module}.ptx").read_bytes())[1]
     assert [name for name in names if (module, name) not in context_for("cuda").kernels] == []
 
 
@@ -169,12 +170,102 @@ def test_matmul(product):
 
     shapes = [((2, 70, 19), (19, 21)), ((3, 48), (48,)), ((21,), (21, 12)), ((7, 5), (5, 3))]
     shapes += [((1027, 3), (3,)), ((9001,), (9001,))]
+    shapes += [((128, 65, 2), (128, 2, 65))] * (128 in product.tile_sides)
     for left, right in shapes:
         arrays = [sample(product.left, left), sample(product.right, right, 1)]
         ulps = 1 if real_part(product.out).is_half else 8
         check(multiply, arrays, ulps, 4 * left[-1] ** 0.5)
-    assert_ran("matmul", [f"matmul_{product.name}_64"])
+    assert_ran("matmul", [f"matmul_{product.name}_{side}" for side in product.tile_sides])
     assert_ran("dot", [f"{product.fold.name}_{form}" for form in product.fold.forms])
+
+
+def test_gather_and_scatter():
+    rng = np.random.default_rng(0)
+
+    def written(x, rows, values):
+        x = x.copy()
+        x[rows] = values
+        return x
+
+    for info, width in itertools.product(DTYPES, (1, 4, 7)):
+        table, rows = sample(info, (50, width)), rng.integers(-50, 50, 300)
+        check(lambda x, rows: x[rows], [table, rows])
+        check(lambda x, rows: x[::-1].T[:, rows], [table, rows])
+        check(written, [table, rows, sample(info, (300, width), 1)])
+    check(tc.bincount, [rng.integers(40, size=3000)])
+    deep = np.arange(2**11).reshape((2,) * 11)
+    check(lambda x, rows: tc.take(x.T[::-1], rows, axis=4), [deep, np.array([1, 0, 1])])
+    assert_ran("indexing")
+
+
+def test_scans():
+    scans = [tc.cumsum, tc.cumprod, np.minimum.accumulate, np.maximum.accumulate]
+    shapes = [((2, 2100), 1), ((9, 5), 1), ((3, 70, 33), 1), ((600, 3), 0)]
+    for scan, info in itertools.product(scans, [*DTYPES[7:9], *DTYPES[11:]]):
+        for shape, axis in shapes:
+            values = sample(info, shape, special=scan not in scans[:2] and shape[0] == 9)
+            if scan is tc.cumprod and info.kind in "fc":
+                values = 1 + values / 1000
+            ulps, scale = {tc.cumsum: (2, 300), tc.cumprod: (200, 0)}.get(scan, (0, 0))
+            check(lambda x, scan=scan, axis=axis: scan(x, axis=axis), [values], ulps, scale)
+    check(lambda x: x.cumsum(0), [sample(DTYPES[7], (4200, 32))])  # totals of totals
+    assert_ran("scan")
+
+
+def test_running_product_stays_zero_where_a_later_part_would_overflow():
+    assert not tc.cumprod(tc.arange(5000.0, device="cuda")).any()
+
+
+@pytest.mark.parametrize("info", DTYPES[:-2], ids=lambda info: info.name)
+def test_sort(info):
+    shapes = [(300, 3), (5, 200), (2, 2049), (1, 4100)] + [(1, 8300)] * (info.itemsize == 4)
+    for shape, descending in zip(shapes, itertools.cycle([False, True])):
+        values = sample(info, shape, special=True)
+        for sort in (tc.sort, tc.argsort):
+            check(lambda x, sort=sort, down=descending: sort(x, descending=down), [values])
+    assert_ran("sort", [f"sort_{info.itemsize}", f"merge_{info.itemsize}"])
+
+
+def test_random_numbers_are_the_cpus():
+    def draws(device):
+        rng = tc.random.default_rng(1, device=device)
+        for info in DTYPES[9:13]:
+            yield rng.random(1031, dtype=info.name)
+            yield rng.standard_normal(1031, dtype=info.name)
+        for info in DTYPES[1:9]:
+            yield rng.integers(3, 100, 1031, dtype=info.name)
+            yield rng.integers(0, 3 << 8 * info.itemsize - 3, 1031, dtype=info.name)
+
+    for actual, expected in zip(draws("cuda"), draws("cpu"), strict=True):
+        assert actual.tobytes() == expected.tobytes()
+    assert_ran("random")
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("shape", [(30_000_001,), (5003, 4096), (3_000_000, 7), (257, 129, 1001)])
+def test_large_work_is_right_and_repeats(shape):
+    values = np.random.default_rng(0).normal(100, 1, shape).astype(np.float32)
+    x = tc.asarray(values, device="cuda")
+    functions = [tc.sum, tc.std, tc.argmin, tc.cumsum, tc.sort, tc.argsort]
+    for function, axis in itertools.product(functions, range(len(shape))):
+        ulps = 0 if function is tc.sort else 8
+        check(lambda x, function=function, axis=axis: function(x, axis=axis), [values], ulps)
+        assert tc.array_equal(function(x, axis=axis), function(x, axis=axis))
+    check(lambda x: x.T.copy() + x[::-1].T, [values])
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("info", DTYPES[9:], ids=lambda info: info.name)
+def test_large_products_in_every_layout(info):
+    arrays = [sample(info, (3, 301, 517)), sample(info, (3, 517, 260), 1)]
+    for multiply in [
+        lambda a, b: a @ b,
+        lambda a, b: b.mT @ a.mT,
+        lambda a, b: a @ b[0],
+        lambda a, b: a[1, 1:, 3:] @ b[:, 3:, ::2],
+        lambda a, b: tc.matmul(a, b, out=tc.empty_like(a, shape=(3, 260, 301)).mT),
+    ]:
+        check(multiply, arrays, 1 if info.is_half else 16, 100)
 
 
 def test_offsets_past_32_bits():
