@@ -165,7 +165,8 @@ cdef inline bint overrides(object cls, str protocol) except -1:
 
 cdef object array_ufunc(object ufunc, object method, tuple inputs, dict options):
     cdef tuple outputs = options.get("out", ()) if options else ()
-    if all_known(inputs) and all_known(outputs):
+    # The second argument of ufunc.at is an index, which may be a slice.
+    if all_known(inputs[::2] if method == "at" else inputs) and all_known(outputs):
         result = native_ufunc(ufunc, method, inputs, outputs, options)
         if result is not NotImplemented:
             return result

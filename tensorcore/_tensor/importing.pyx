@@ -123,6 +123,9 @@ cdef View as_view_beside(str name, object data, View partner, DType dtype):
     cdef View view = import_data(name, data, dtype, True)
     if partner is not None and isinstance(data, (list, tuple, range)):
         return to_backend(view, backend_of(partner))
+    # NumPy turns its scalar into such an array before it compares it with a tensor.
+    if partner is not None and not on_host(partner) and cnp.PyArray_IsZeroDim(data):
+        return read_scalar(view, 0)
     return view
 
 
