@@ -94,7 +94,7 @@ def numpy_unique(
     return_counts: bool = False,
     *,
     equal_nan: bool = True,
-    sorted: bool = True,  # noqa: ARG001
+    sorted: bool = True,
 ) -> Any:
     results = _unique(x, return_index, return_inverse, return_counts, equal_nan)
     return results[0] if len(results) == 1 else tuple(results)
@@ -102,7 +102,9 @@ def numpy_unique(
 
 def _on_device_of(data: TensorLike, other: TensorLike) -> Tensor:
     """Python's numbers and lists are on no device yet."""
-    is_loose = isinstance(other, Tensor) and isinstance(data, (int, float, complex, list, tuple, range))
+    is_loose = isinstance(other, Tensor) and isinstance(
+        data, (int, float, complex, list, tuple, range)
+    )
     return creation.asarray(data, device=other.device if is_loose else None)
 
 
@@ -137,7 +139,7 @@ def isin(
     x1: TensorLike,
     x2: TensorLike,
     /,
-    assume_unique: bool = False,  # noqa: ARG001
+    assume_unique: bool = False,
     invert: bool = False,
 ) -> Tensor:
     """Whether each element of `x1` equals some element of `x2`; with `invert`, whether none."""

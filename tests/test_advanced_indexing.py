@@ -102,7 +102,8 @@ def test_writing_lets_the_last_value_win(rng, device):
                 tensor[our_key] = 1
         else:
             places = places_of(array, key)
-            for place, value in zip(places.flat, np.broadcast_to(values, places.shape).flat):
+            spread = np.broadcast_to(values, places.shape)
+            for place, value in zip(places.flat, spread.flat, strict=True):
                 array.flat[place] = value
             tensor[our_key] = to_tensor(values, pick(rng, LAYOUTS), device)
         assert_equal(tensor, array)
@@ -193,7 +194,7 @@ def test_a_bad_key_changes_nothing(key, device):
     with pytest.raises(IndexError):
         tensor[key] = 1
     with pytest.raises(IndexError):
-        np.add.at(tensor, key, 1)
+        np.add.at(tensor, key if isinstance(key, tuple) else (key,), 1)
     assert not to_numpy(tensor).any()
 
 

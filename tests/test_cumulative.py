@@ -86,7 +86,12 @@ def test_dtype_and_out(device):
 
 
 def test_out_widens_the_sum_as_in_numpy():
-    for dtype, out_dtype in [("uint8", "uint8"), ("bool", "bool"), ("bool", "float32"), ("int8", "f8")]:
+    for dtype, out_dtype in [
+        ("uint8", "uint8"),
+        ("bool", "bool"),
+        ("bool", "float32"),
+        ("int8", "f8"),
+    ]:
         array = np.full(3, 100).astype(dtype)
         out = tc.empty(3, out_dtype)
         assert_equal(tc.cumsum(array, out=out), np.cumsum(array, out=np.empty(3, out_dtype)))

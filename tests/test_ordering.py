@@ -41,7 +41,10 @@ def stable_order(array, axis=-1, descending=False):
 def check_sorts(tensor, array, axis, descending):
     order = stable_order(array, axis, descending)
     assert_equal(tc.argsort(tensor, axis=axis, descending=descending), order)
-    ours, expected = tc.sort(tensor, axis=axis, descending=descending), np.take_along_axis(array, order, axis)
+    ours, expected = (
+        tc.sort(tensor, axis=axis, descending=descending),
+        np.take_along_axis(array, order, axis),
+    )
     assert_equal(ours, expected)
     assert to_numpy(ours).tobytes() == expected.tobytes()
 
@@ -50,7 +53,9 @@ def check_sorts(tensor, array, axis, descending):
 def test_sort_and_argsort(rng, dtype, device):
     for _ in range(60 if device == "cpu" else 4):
         shape = rng.integers(0 if rng.random() < 0.1 else 1, 4, rng.integers(1, 4))
-        shape[rng.integers(len(shape))] = rng.integers(1, pick(rng, [9, 40, 700 if device == "cpu" else 70]))
+        shape[rng.integers(len(shape))] = rng.integers(
+            1, pick(rng, [9, 40, 700 if device == "cpu" else 70])
+        )
         array = with_ties(rng, shape, dtype)
         axis = pick(rng, [None, *range(-array.ndim, array.ndim)])
         check_sorts(to_tensor(array, pick(rng, LAYOUTS), device), array, axis, rng.random() < 0.5)
@@ -119,7 +124,9 @@ def test_searchsorted(rng, dtype, side, device):
         order = np.argsort(table)
         expected = np.searchsorted(table[order], values, side)
         ours = to_tensor(values, pick(rng, LAYOUTS), device)
-        assert_equal(to_tensor(table[order], pick(rng, LAYOUTS), device).searchsorted(ours, side), expected)
+        assert_equal(
+            to_tensor(table[order], pick(rng, LAYOUTS), device).searchsorted(ours, side), expected
+        )
         sorter = to_tensor(order, "c", device)
         assert_equal(np.searchsorted(to_tensor(table, "c", device), ours, side, sorter), expected)
 
@@ -175,3 +182,10 @@ def test_isin_compares_integers_exactly(device):
     ends = tc.asarray([-(2**63), 2**63 - 1, 3], device=device)
     assert tc.isin(ends, list(range(-9, 9))).tolist() == [False, False, True]
     assert tc.isin(3, ends)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64", "float64"])
+def test_many_short_rows(rng, dtype):
+    for length in range(1, 35):
+        array = with_ties(rng, (rng.integers(1, 400), length), np.dtype(dtype))
+        check_sorts(tc.asarray(array), array, -1, rng.random() < 0.5)

@@ -12,6 +12,7 @@ from support import (
     pick,
     random_array,
     threads,
+    to_numpy,
     to_tensor,
 )
 
@@ -85,7 +86,9 @@ def test_compress(rng, device):
 def test_repeat(rng, device):
     for array, tensor, axis, length in samples(rng, device, shortest=0):
         counts = rng.integers(0, pick(rng, [2, 4, 20]), pick(rng, [length, length, 1]))
-        assert_equal(np.repeat(tensor, to_tensor(counts, "c", device), axis), array.repeat(counts, axis))
+        assert_equal(
+            np.repeat(tensor, to_tensor(counts, "c", device), axis), array.repeat(counts, axis)
+        )
         count = int(rng.integers(4))
         assert_equal(tensor.repeat(count, axis), array.repeat(count, axis))
 
@@ -149,3 +152,32 @@ def test_bad_input(error, call, device):
     with pytest.raises(error):
         call(tensor)
     assert tensor.tolist() == [[0, 1, 2], [3, 4, 5]]
+
+
+def test_pending_values_are_computed_first(rng, device):
+    def program(x, indices):
+        rows, columns = indices // 3 + 0, indices[:, None] % 3
+        doubled = x * 2
+        picked = doubled[rows, columns, columns + 1] + doubled.ravel()[indices + 1]
+        doubled[doubled > 1] = 0
+        before = doubled + 1
+        doubled[rows] = x[:1] * 3
+        np.add.at(doubled.ravel(), indices + 1, indices * 0.5)
+        ordered = tc.sort(before.ravel() * 2)
+        return [
+            picked,
+            doubled,
+            tc.cumsum(before + 1, 1),
+            tc.searchsorted(ordered + 0, x + 2),
+            tc.bincount(indices + 1, indices * 0.5),
+            tc.repeat(indices * 2, indices + 1),
+            tc.argwhere(x > 0.5),
+            tc.unique_inverse(indices % 5).inverse_indices,
+            tc.isin(indices + 1, indices * 2),
+        ]
+
+    size = 20_000 if device == "cpu" else 5
+    x = to_tensor(rng.random((4, 3, size)), "c", device)
+    indices = to_tensor(rng.integers(0, 12, 300 if device == "cpu" else 9), "c", device)
+    for fused, plain in zip(tc.fuse(program)(x, indices), program(x, indices), strict=True):
+        assert_equal(fused, to_numpy(plain))

@@ -49,7 +49,12 @@ CASES = [
     Case("a[mask], 2M", MASKED, "a[m]"),
     Case("a[mask], rows of 3", POINTS, "a[m]"),
     Case("a[mask] = 0, 2M", MASKED, "a[m] = 0; a"),
-    Case("nonzero, 1M in two axes", f"{MATRIX} > 1.7", "a.nonzero()", torch="a.nonzero(as_tuple=True)"),
+    Case(
+        "nonzero, 1M in two axes",
+        f"{MATRIX} > 1.7",
+        "a.nonzero()",
+        torch="a.nonzero(as_tuple=True)",
+    ),
     Case(
         "repeat, a count each",
         "a = rand(300_007); n = rand(300_007, 'int64', 0, 6)",

@@ -1,3 +1,5 @@
+from libc.stdint cimport int64_t
+
 from tensorcore._core.view cimport View
 from tensorcore._cpu.kernels.lane_tables cimport Scaling
 
@@ -17,6 +19,7 @@ cdef struct Tally:
 cdef int count_true(Tally* tally, View mask, Py_ssize_t itemsize) except -1
 cdef int write_chosen(View out, View source, View mask, const Tally* tally) except -1
 cdef int fill_chosen(View target, View value, View mask) except -1
+cdef int find_bounds(View indices, int64_t* least, int64_t* most) except -1
 cdef bint scale_indices(View out, View earlier, View indices, Scaling scaling) except -1
 cdef int divide_positions(View quotients, View positions, Py_ssize_t divisor) except -1
 cdef int repeat_positions(View out, View ends) except -1

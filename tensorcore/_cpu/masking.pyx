@@ -1,6 +1,6 @@
 """The host's short ways with masks and indices, which other devices compose from the verbs."""
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport INT64_MAX, INT64_MIN
 
 from tensorcore._core.dtypes cimport itemsize_of
 from tensorcore._core.limits cimport ceil_div
@@ -28,6 +28,12 @@ cdef struct IndexJob:
     Py_ssize_t size
     Scaling scaling
     bint all_fit
+
+
+cdef struct BoundsJob:
+    const int64_t* indices
+    int64_t[MAX_CHUNKS] least  # by thread
+    int64_t[MAX_CHUNKS] most
 
 
 cdef inline void spread(RangeFn body, void* job, Py_ssize_t n_items, double work) noexcept:
@@ -79,7 +85,9 @@ cdef int write_chosen(View out, View source, View mask, const Tally* tally) exce
     )
     if source is not None:
         job.source = acquire("mask", source, READ)
-    run_parallel(write_chunks, &job, tally.n_chunks, tally.n_threads, job.size * (2.0 + job.itemsize))
+    run_parallel(
+        write_chunks, &job, tally.n_chunks, tally.n_threads, job.size * (2.0 + job.itemsize)
+    )
     return 0
 
 
@@ -98,27 +106,44 @@ cdef int fill_chosen(View target, View value, View mask) except -1:
     return 0
 
 
+cdef void bound_range(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
+    cdef BoundsJob* job = <BoundsJob*>context
+    table.bound(&job.least[thread], &job.most[thread], job.indices + begin, end - begin)
+
+
+cdef int find_bounds(View indices, int64_t* least, int64_t* most) except -1:
+    cdef BoundsJob job
+    cdef double work = indices.layout.size * 4.0
+    cdef int n_threads = min(threads_for(work), <int>MAX_CHUNKS)
+    job.indices = <int64_t*>acquire("indexing", indices, READ)
+    for thread in range(n_threads):
+        job.least[thread], job.most[thread] = INT64_MAX, INT64_MIN
+    run_parallel(bound_range, &job, indices.layout.size, n_threads, work)
+    least[0], most[0] = INT64_MAX, INT64_MIN
+    for thread in range(n_threads):
+        least[0], most[0] = min(least[0], job.least[thread]), max(most[0], job.most[thread])
+    return 0
+
+
 cdef void scale_range(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
     cdef IndexJob* job = <IndexJob*>context
     if not table.scale(
-        job.out + (begin if job.out else 0), job.earlier + (begin if job.earlier else 0),
+        job.out + begin, job.earlier + (begin if job.earlier else 0),
         job.indices + begin, end - begin, job.scaling,
     ):
         job.all_fit = False
 
 
 cdef bint scale_indices(View out, View earlier, View indices, Scaling scaling) except -1:
-    """See MaskTable.scale. `out` and `earlier` may be None."""
+    """See MaskTable.scale. `earlier` may be None, or `out` itself."""
     cdef IndexJob job
-    job.out = NULL
+    job.out = <int64_t*>acquire("indexing", out, WRITE)
     job.earlier = NULL
-    if out is not None:
-        job.out = <int64_t*>address_of(out)
     if earlier is not None:
         job.earlier = <int64_t*>acquire("indexing", earlier, READ)
     job.indices = <int64_t*>acquire("indexing", indices, READ)
     job.scaling, job.all_fit = scaling, True
-    spread(scale_range, &job, indices.layout.size, indices.layout.size * (8.0 if out is None else 24.0))
+    spread(scale_range, &job, indices.layout.size, indices.layout.size * 24.0)
     return job.all_fit
 
 
@@ -157,5 +182,7 @@ cdef int repeat_positions(View out, View ends) except -1:
     cdef IndexJob job
     job.out, job.indices = <int64_t*>address_of(out), <int64_t*>address_of(ends)
     if ends.layout.size:
-        spread(repeat_range, &job, ends.layout.size, ends.layout.size * 60.0 + out.layout.size * 8.0)
+        spread(
+            repeat_range, &job, ends.layout.size, ends.layout.size * 60.0 + out.layout.size * 8.0
+        )
     return 0

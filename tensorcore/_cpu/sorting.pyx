@@ -14,7 +14,7 @@ from tensorcore._core.limits cimport round_up
 from tensorcore._core.storage cimport Storage
 from tensorcore._core.view cimport READ, acquire, address_of
 from tensorcore._cpu.isa cimport kernel_table
-from tensorcore._cpu.kernels.lane_tables cimport Extent, KeyKernel, KeyTable, Packing
+from tensorcore._cpu.kernels.lane_tables cimport SHORT_ROW, Extent, KeyKernel, KeyTable, Packing
 from tensorcore._cpu.memory cimport ALIGNMENT, allocate
 from tensorcore._cpu.threads cimport parallel_for, run_parallel, threads_for
 
@@ -55,6 +55,7 @@ cdef struct Job:
     Py_ssize_t key_size
     bint wants_order
     Packing packing
+    uint64_t last_position
     int exact_shift  # up to here, shifting drops only bits that all keys share
     Py_ssize_t n_bins  # 0 unless the keys are counted
     char* scratch
@@ -112,7 +113,7 @@ cdef void break_ties(const Row* row, uint64_t* keys, Py_ssize_t n, int shift) no
         while end < n and keys[end] ^ keys[first] <= positions:
             end += 1
         for i in range(first, end):
-            position = min(keys[i] & positions, <uint64_t>job.length - 1)
+            position = min(keys[i] & positions, job.last_position)
             job.kernel.pack(keys + i, row.source + position * job.itemsize, 1, position, finer)
             in_order &= i == first or keys[i - 1] < keys[i]
         if not in_order:
@@ -123,10 +124,9 @@ cdef void break_ties(const Row* row, uint64_t* keys, Py_ssize_t n, int shift) no
 
 
 cdef void finish_keys(const Row* row, char* target, char* keys, Py_ssize_t n) noexcept nogil:
-    """Sort the keys, and leave what they stand for in the target."""
+    """Leave in the target what sorted keys stand for."""
     cdef const Job* job = row.job
     cdef uint64_t positions = (1ULL << job.packing.position_bits) - 1
-    sort_keys(keys, n, job.key_size)
     if not job.wants_order:
         job.kernel.decode(target, keys, n, job.packing.descending)
         return
@@ -169,7 +169,7 @@ cdef void count_parts(void* context, Py_ssize_t begin, Py_ssize_t end, int threa
             n = min(<Py_ssize_t>BLOCK, chunk_start(row, chunk + 1) - at)
             make_keys(row, <char*>keys, at, n)
             for part in range(row.n_parts - 1):
-                up_to[part] += table.splitters[row.job.key_size].count_up_to(
+                up_to[part] += table.sorters[row.job.key_size].count_up_to(
                     <char*>keys, n, row.highest[part]
                 )
             up_to[row.n_parts - 1] += n
@@ -195,7 +195,7 @@ cdef void fill_parts(void* context, Py_ssize_t begin, Py_ssize_t end, int thread
             make_keys(row, <char*>keys, at, n)
             for part in range(row.n_parts):
                 if slots[part] < ends[part]:
-                    slots[part] += table.splitters[key_size].select(
+                    slots[part] += table.sorters[key_size].select(
                         row.target + slots[part] * key_size, ends[part] - slots[part], <char*>keys,
                         n, row.highest[part - 1] + 1 if part else 0, row.highest[part],
                     )
@@ -207,7 +207,9 @@ cdef void finish_parts(void* context, Py_ssize_t begin, Py_ssize_t end, int thre
     cdef char* keys
     for part in range(begin, end):
         keys = row.target + row.starts[part] * row.job.key_size
-        finish_keys(row, keys, keys, row.starts[part + 1] - row.starts[part])
+        n = row.starts[part + 1] - row.starts[part]
+        sort_keys(keys, n, row.job.key_size)
+        finish_keys(row, keys, keys, n)
 
 
 cdef void counts_to_slots(Row* row, Py_ssize_t width) noexcept nogil:
@@ -303,6 +305,7 @@ cdef void sort_row(const Job* job, Py_ssize_t number, char* scratch, int n_threa
         sort_in_parts(&row)
     else:
         make_keys(&row, keys, 0, job.length)
+        sort_keys(keys, job.length, job.key_size)
         finish_keys(&row, row.target, keys, job.length)
     if row.lost:
         job.kernel.restore(row.target, row.source, job.length, job.packing.descending)
@@ -312,6 +315,39 @@ cdef void sort_rows(void* context, Py_ssize_t begin, Py_ssize_t end, int thread)
     cdef Job* job = <Job*>context
     for number in range(begin, end):
         sort_row(job, number, job.scratch + thread * job.scratch_bytes, 1)
+
+
+cdef void sort_short_rows(
+    void* context, Py_ssize_t begin, Py_ssize_t end, int thread
+) noexcept nogil:
+    """A block of rows at a time. A position then counts from the block's start."""
+    cdef Job* job = <Job*>context
+    cdef uint64_t[BLOCK] keys
+    cdef Py_ssize_t length = job.length, rows, at
+    cdef uint64_t positions = (1ULL << job.packing.position_bits) - 1
+    cdef Row block
+    block.job = job
+    while begin < end:
+        rows, block.lost = min(end - begin, BLOCK // length & -32), False
+        block.source = job.source + begin * length * job.itemsize
+        block.target = job.target + begin * length * job.target_size
+        make_keys(&block, <char*>keys, 0, rows * length)
+        table.sorters[job.key_size].sort_short(<char*>keys, rows, length)
+        if not job.wants_order:
+            job.kernel.decode(block.target, <char*>keys, rows * length, job.packing.descending)
+        for row in range(rows if job.wants_order or block.lost else 0):
+            at = row * length
+            if block.lost:
+                job.kernel.restore(
+                    block.target + at * job.itemsize, block.source + at * job.itemsize, length,
+                    job.packing.descending,
+                )
+                continue
+            if job.packing.shift > job.exact_shift:
+                break_ties(&block, keys + at, length, job.packing.shift)
+            for i in range(at, at + length):
+                (<uint64_t*>block.target)[i] = (keys[i] & positions) - at
+        begin += rows
 
 
 cdef struct Survey:
@@ -352,7 +388,9 @@ cdef void fit_to_keys(Job* job, Py_ssize_t size, int n_threads) noexcept:
     job.n_bins = span + 1 if span < <uint64_t>min(job.length // 2, <Py_ssize_t>MAX_BINS) else 0
 
 
-cdef int run_sort(View values, View order, View source, Py_ssize_t length, bint descending) except -1:
+cdef int run_sort(
+    View values, View order, View source, Py_ssize_t length, bint descending
+) except -1:
     cdef Py_ssize_t size = source.layout.size, n_rows = size // length
     cdef double work = <double>size * WORK_PER_ELEMENT
     cdef int n_threads = threads_for(work)
@@ -363,23 +401,28 @@ cdef int run_sort(View values, View order, View source, Py_ssize_t length, bint 
     job.target = address_of(order if job.wants_order else values)
     job.target_size = 8 if job.wants_order else job.itemsize
     job.key_size = max(job.target_size, 4)
-    job.packing = Packing(descending, 0, bit_length(length - 1), 0)
+    cdef bint is_short = length <= SHORT_ROW and n_rows >= 8
+    job.last_position = (<Py_ssize_t>BLOCK if is_short else length) - 1
+    job.packing = Packing(descending, 0, bit_length(job.last_position), 0)
     if job.wants_order or (length >= 256 and job.itemsize <= 2):
         fit_to_keys(&job, size, n_threads)
     elif length >= 256 and not is_float(source.dtype):
         fit_to_keys(&job, 64, 1)  # a glance rules out most keys that spread too far
         if job.n_bins:
             fit_to_keys(&job, size, n_threads)
+    if is_short:
+        run_parallel(sort_short_rows, &job, n_rows, n_threads, work)
+        return 0
 
     cdef bint keys_fit = job.key_size == job.target_size
     cdef bint shares_rows = (
         n_threads > 1 and length >= SHARED_ROW and (keys_fit or job.n_bins)
-        and 4 * n_rows < 3 * round_up(n_rows, n_threads) + 1
+        and 4 * n_rows <= 3 * round_up(n_rows, n_threads)  # whole rows would leave threads idle
     )
-    job.scratch_bytes = round_up(
-        8 * job.n_bins if job.n_bins else 8 * MAX_PARTS if shares_rows else 0 if keys_fit else 4 * length,
-        ALIGNMENT,
-    )
+    if job.n_bins or shares_rows:  # for Row.slots
+        job.scratch_bytes = round_up(8 * (job.n_bins or <Py_ssize_t>MAX_PARTS), ALIGNMENT)
+    else:
+        job.scratch_bytes = 0 if keys_fit else round_up(job.key_size * length, ALIGNMENT)
     cdef Storage scratch
     job.scratch = NULL
     if job.scratch_bytes:

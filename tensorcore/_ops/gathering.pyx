@@ -8,14 +8,13 @@ from tensorcore._core.layout cimport blank_layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM
 from tensorcore._core.program cimport MAXIMUM, MINIMUM
 from tensorcore._core.view cimport INLINE, new_view, on_host
-from tensorcore._cpu.kernels.lane_tables cimport Scaling
-from tensorcore._cpu.masking cimport scale_indices
-from tensorcore._cpu.picking cimport run_gather
+from tensorcore._cpu.masking cimport find_bounds
+from tensorcore._cpu.picking cimport gather_few, run_gather
 from tensorcore._ops.copying cimport convert, read_number, to_backend
 from tensorcore._ops.launch cimport common_backend
 from tensorcore._ops.ranges cimport progression
 from tensorcore._ops.reductions cimport Request, reduce
-from tensorcore._ops.results cimport new_result, scalar_of
+from tensorcore._ops.results cimport layout_like, new_result, new_tensor, scalar_of
 
 
 @cython.final
@@ -28,7 +27,9 @@ cdef class Selection:
 cdef View in_memory(str name, View x, View partner):
     """A tensor on the partner's device, where a Scalar of the host is copied to."""
     if x.storage is INLINE:
-        return convert(name, x, x.dtype, "C") if on_host(partner) else to_backend(x, backend_of(partner))
+        if on_host(partner):
+            return convert(name, x, x.dtype, "C")
+        return to_backend(x, backend_of(partner))
     if x.storage.device is not partner.storage.device:
         common_backend(name, (partner, x))
         return to_backend(x, backend_of(partner))  # the partner is a Scalar of the host
@@ -70,19 +71,25 @@ cdef View as_indices(str name, View indices, View partner):
     return convert(name, in_memory(name, indices, partner), INT64, "K")
 
 
+cdef int bounds_of(str name, View indices, int64_t* least, int64_t* most) except -1:
+    """Of int64 elements, of which there is one at least."""
+    if on_host(indices) and (indices.layout.is_c_contiguous or indices.layout.is_f_contiguous):
+        return find_bounds(indices, least, most)
+    least[0] = read_number(reduce(name, Request(MINIMUM, <size_t>-1, False, NO_DTYPE, 0), indices))
+    most[0] = read_number(reduce(name, Request(MAXIMUM, <size_t>-1, False, NO_DTYPE, 0), indices))
+    return 0
+
+
 cdef int check_indices(str name, View indices, Py_ssize_t length, int axis) except -1:
-    if indices.layout.size == 0 or (
-        on_host(indices)
-        and (indices.layout.is_c_contiguous or indices.layout.is_f_contiguous)
-        and scale_indices(None, None, indices, Scaling(length, 0, 0))
-    ):
+    cdef int64_t least, most
+    if indices.layout.size == 0:
         return 0
-    for kind in (MAXIMUM, MINIMUM):
-        index = read_number(reduce(name, Request(kind, <size_t>-1, False, NO_DTYPE, 0), indices))
-        if not -length <= index < length:
-            raise IndexError(
-                f"{name}: index {index} is out of bounds for axis {axis} with size {length}"
-            )
+    bounds_of(name, indices, &least, &most)
+    if most >= length or least < -length:
+        raise IndexError(
+            f"{name}: index {most if most >= length else least} is out of bounds for axis {axis} "
+            f"with size {length}"
+        )
     return 0
 
 
@@ -130,10 +137,10 @@ cdef Selection along_axis(str name, View x, View indices, int axis):
     cdef Layout layout = x.layout, rest = blank_layout(layout.ndim - 1)
     rest.offset = layout.offset
     for k in range(rest.ndim):
-        rest.shape[k], rest.strides[k] = layout.shape[k + (k >= axis)], layout.strides[k + (k >= axis)]
-    cdef Selection selection = insert_indices(
-        x, rest, axis, as_indices(name, indices, x), IndexedAxis(layout.shape[axis], layout.strides[axis])
-    )
+        rest.shape[k] = layout.shape[k + (k >= axis)]
+        rest.strides[k] = layout.strides[k + (k >= axis)]
+    cdef IndexedAxis indexed = IndexedAxis(layout.shape[axis], layout.strides[axis])
+    cdef Selection selection = insert_indices(x, rest, axis, as_indices(name, indices, x), indexed)
     selection.unchecked_axis = axis
     return selection
 
@@ -176,7 +183,17 @@ cdef View gather(str name, Selection selection, bint fortran=False):
     if on_host(base):
         all_fit = run_gather(out, base, selection.indices, selection.axis)
     else:
-        all_fit = backend_of(base).gather(out, base, stretched(selection.indices, layout), selection.axis)
+        all_fit = backend_of(base).gather(
+            out, base, stretched(selection.indices, layout), selection.axis
+        )
     if not all_fit:
         check_selection(name, selection)
     return out
+
+
+cdef View take_few(View x, View indices):
+    """x[indices], or None to leave it to the general way."""
+    if not are_few(x, indices):
+        return None
+    cdef View out = new_tensor(backend_of(x), layout_like(indices.layout, "C"), x.dtype)
+    return out if gather_few(out, x, indices) else None

@@ -2,10 +2,11 @@
 
 cimport cython
 
+from tensorcore._core.axes cimport AxisSet
 from tensorcore._core.backend cimport REPLACE, IndexedAxis, backend_of
 from tensorcore._core.dtypes cimport BOOL, INT64
 from tensorcore._core.iteration cimport Space, broadcast_shapes
-from tensorcore._core.layout cimport Layout, blank_layout
+from tensorcore._core.layout cimport SCALAR_LAYOUT, Layout, dense_layout
 from tensorcore._core.ops cimport Op, find_op
 from tensorcore._core.view cimport WRITE, acquire, on_host
 from tensorcore._cpu.kernels.lane_tables cimport Scaling
@@ -25,6 +26,7 @@ from tensorcore._ops.gathering cimport (
 from tensorcore._ops.masks cimport chosen_elements, fill_where, true_coordinates, true_positions
 from tensorcore._ops.results cimport layout_like, new_tensor
 from tensorcore._ops.scattering cimport scatter
+from tensorcore._ops.views cimport without_axes
 
 
 cdef Op ADD = find_op("add"), MULTIPLY = find_op("multiply"), REMAINDER = find_op("remainder")
@@ -44,7 +46,8 @@ cdef class Term:
 
 cdef inline Term new_term(View indices, Py_ssize_t length, Py_ssize_t stride, int unchecked_axis):
     cdef Term term = Term.__new__(Term)
-    term.indices, term.axis, term.unchecked_axis = indices, IndexedAxis(length, stride), unchecked_axis
+    term.indices, term.unchecked_axis = indices, unchecked_axis
+    term.axis = IndexedAxis(length, stride)
     return term
 
 
@@ -89,27 +92,39 @@ cdef View add_offsets(str name, View total, Term term, Py_ssize_t bias):
         and total.layout.is_c_contiguous
         and total.layout.has_shape(indices.layout.ndim, indices.layout.shape)
     )
-    out = total if joins else new_tensor(backend_of(indices), layout_like(indices.layout, "C"), INT64)
-    if not scale_indices(out, total if joins else None, indices, Scaling(length, term.axis.stride, bias)):
+    cdef Scaling scaling = Scaling(length, term.axis.stride, bias)
+    if joins:
+        out = total
+    else:
+        out = new_tensor(backend_of(indices), layout_like(indices.layout, "C"), INT64)
+    if not scale_indices(out, total if joins else None, indices, scaling):
         check_indices(name, indices, length, term.unchecked_axis)
     return out if joins or total is None else apply(ADD, (total, out))
 
 
+cdef Layout common_shape(str name, list terms):
+    cdef Layout layout = (<Term>terms[0]).indices.layout
+    cdef Space space
+    for term in terms:
+        if not (<Term>term).indices.layout.has_shape(layout.ndim, layout.shape):
+            break
+    else:
+        return layout
+    try:
+        broadcast_shapes(name, &space, tuple([(<Term>term).indices.layout for term in terms]))
+    except ValueError as error:
+        raise IndexError(f"{error} as indices") from None
+    return dense_layout(space.ndim, space.shape)
+
+
 cdef Term merge_terms(str name, list terms, Layout rest):
     """One term that counts elements from the lowest that can be reached, where `rest` is moved."""
-    cdef Space space
     cdef Term term
     cdef View total = None
     cdef Py_ssize_t reach, span = 1
-    try:
-        broadcast_shapes(name, &space, tuple([(<Term>each).indices.layout for each in terms]))
-    except ValueError as error:
-        raise IndexError(f"{error} as indices") from None
-    cdef Layout empty = blank_layout(space.ndim)
-    for k in range(space.ndim):
-        empty.shape[k], empty.strides[k] = space.shape[k], 0
-    if empty.seal().size == 0:  # no index is used, so none is out of range
-        total = new_tensor(backend_of((<Term>terms[0]).indices), layout_like(empty, "C"), INT64)
+    cdef Layout common = common_shape(name, terms)
+    if common.size == 0:  # no index is used, so none is out of range
+        total = new_tensor(backend_of((<Term>terms[0]).indices), layout_like(common, "C"), INT64)
         return new_term(total, 1, 1, CHECKED)
     for term in terms:
         reach = (term.axis.length - 1) * term.axis.stride
@@ -122,14 +137,22 @@ cdef Term merge_terms(str name, list terms, Layout rest):
 cdef Selection select(str name, View x, tuple key):
     """For an x that is not a Scalar."""
     cdef View item
-    if len(key) == 1 and x.layout.ndim and isinstance(key[0], View) and (<View>key[0]).dtype != BOOL:
-        return along_axis(name, x, <View>key[0], 0)
+    cdef Selection selection
+    if len(key) == 1 and x.layout.ndim and isinstance(key[0], View):
+        item = <View>key[0]
+        if item.dtype != BOOL:
+            return along_axis(name, x, item, 0)
+        if item.layout.has_shape(1, x.layout.shape):
+            selection = along_axis(name, x, true_positions(name, item), 0)
+            selection.unchecked_axis, selection.is_distinct = CHECKED, True
+            return selection
     cdef list basic = [], terms = []
     cdef int used = 0
     for each in key:
         if isinstance(each, View):
             item = <View>each
-            basic += [WHOLE_AXIS] * (item.layout.ndim if item.dtype == BOOL else 1)
+            for _ in range(item.layout.ndim if item.dtype == BOOL else 1):
+                basic.append(WHOLE_AXIS)
         else:
             basic.append(each)
     for each in basic:
@@ -138,7 +161,7 @@ cdef Selection select(str name, View x, tuple key):
 
     # The indices' axes take the place of the first, unless something stands between two of them.
     cdef int axis = 0, sliced_axis = 0, place = -1, count
-    cdef unsigned long long indexed = 0  # of sliced's axes
+    cdef AxisSet indexed = 0  # of sliced's axes
     cdef bint has_ended = False, only_masks = True
     for each in key:
         if each is None or each is Ellipsis or type(each) is slice:
@@ -163,19 +186,12 @@ cdef Selection select(str name, View x, tuple key):
         axis += count
         sliced_axis += count
 
-    count = 0
-    for k in range(sliced.ndim):
-        count += not indexed >> k & 1
-    cdef Layout rest = blank_layout(count)
-    rest.offset, count = sliced.offset, 0
-    for k in range(sliced.ndim):
-        if not indexed >> k & 1:
-            rest.shape[count], rest.strides[count] = sliced.shape[k], sliced.strides[k]
-            count += 1
+    cdef Layout rest = without_axes(sliced, indexed)
     if not terms:  # integers alone
-        terms.append(new_term(new_tensor(backend_of(x), blank_layout(0).seal(), INT64, True), 1, 0, CHECKED))
+        item = new_tensor(backend_of(x), SCALAR_LAYOUT, INT64, True)
+        terms.append(new_term(item, 1, 0, CHECKED))
     cdef Term term = terms[0] if len(terms) == 1 else merge_terms(name, terms, rest)
-    cdef Selection selection = insert_indices(x, rest, max(place, 0), term.indices, term.axis)
+    selection = insert_indices(x, rest, max(place, 0), term.indices, term.axis)
     selection.unchecked_axis, selection.is_distinct = term.unchecked_axis, only_masks
     return selection
 
@@ -194,7 +210,8 @@ cdef View read_key(str name, View x, tuple key):
         x = convert(name, x, x.dtype, "C")
     if is_full_mask(x, key) and (x.layout.is_c_contiguous or x.layout.ndim > 1):
         return chosen_elements(name, x, <View>key[0])
-    return gather(name, select(name, x, key), x.layout.is_f_contiguous and not x.layout.is_c_contiguous)
+    cdef bint fortran = x.layout.is_f_contiguous and not x.layout.is_c_contiguous
+    return gather(name, select(name, x, key), fortran)
 
 
 cdef int write_key(str name, View x, tuple key, View values, Landing landing) except -1:

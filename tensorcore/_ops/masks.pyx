@@ -1,10 +1,13 @@
 """From masks and counts to positions. The host has loops for these; others compose the verbs."""
 
-from tensorcore._core.backend cimport ADD, REPLACE, IndexedAxis, backend_of
-from tensorcore._core.dtypes cimport BOOL, INT64, NO_DTYPE, itemsize_of
+from libc.stdint cimport int64_t
+
+from tensorcore._core.backend cimport ADD, REPLACE, IndexedAxis, Lanes, backend_of
+from tensorcore._core.dtypes cimport BOOL, INT64, itemsize_of
 from tensorcore._core.layout cimport Layout, dense_layout
+from tensorcore._core.limits cimport mul_overflows
 from tensorcore._core.ops cimport Op, find_op
-from tensorcore._core.program cimport MINIMUM, SUM
+from tensorcore._core.program cimport SUM
 from tensorcore._core.view cimport READ, acquire, new_view, on_host
 from tensorcore._cpu.masking cimport (
     Tally,
@@ -14,12 +17,13 @@ from tensorcore._cpu.masking cimport (
     repeat_positions,
     write_chosen,
 )
-from tensorcore._ops.copying cimport convert, read_number
+from tensorcore._ops.copying cimport convert, read_number, read_scalar
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.gathering cimport (
     CHECKED,
     Selection,
     along_axis,
+    bounds_of,
     dense,
     flat_part,
     gather,
@@ -28,7 +32,6 @@ from tensorcore._ops.gathering cimport (
     stretched,
 )
 from tensorcore._ops.launch cimport may_share_memory
-from tensorcore._ops.reductions cimport Request, reduce
 from tensorcore._ops.results cimport new_tensor, scalar_of
 from tensorcore._ops.scans cimport scan
 
@@ -46,7 +49,7 @@ cdef inline View new_vector(View partner, Py_ssize_t length, int dtype, bint zer
 
 
 cdef inline Py_ssize_t last_of(View x) except? -1:
-    return read_number(flat_part(x, x.layout.size - 1, 1)) if x.layout.size else 0
+    return read_number(read_scalar(x, x.layout.size - 1)) if x.layout.size else 0
 
 
 cdef View start_of(View x, Layout model):
@@ -136,17 +139,20 @@ cdef int fill_where(str name, View x, View mask, View value) except -1:
 
 cdef View repeated_positions(str name, View counts):
     """Each position k, counts[k] times, for 1-D counts of int64."""
-    cdef Py_ssize_t size = counts.layout.size
-    cdef View ends = convert(name, counts, INT64, "C"), out
-    if size:
-        least = read_number(reduce(name, Request(MINIMUM, 1, False, NO_DTYPE, 0), ends))
-        if least < 0:
-            raise ValueError(f"{name}: a count of {least} is negative")
-        ends = scan(name, SUM, ends, 0, INT64)
-        # The first sum to wrap is negative.
-        if read_number(reduce(name, Request(MINIMUM, 1, False, NO_DTYPE, 0), ends)) < 0:
+    cdef Py_ssize_t size = counts.layout.size, total
+    cdef int64_t least, most
+    cdef View ends = convert(name, counts, INT64, "C"), out  # no other thread can change a copy
+    if size == 0:
+        return ends
+    bounds_of(name, ends, &least, &most)
+    if least < 0:
+        raise ValueError(f"{name}: a count of {least} is negative")
+    backend_of(ends).scan(ends, ends, Lanes(1, size, 1), SUM)
+    if mul_overflows(most, size, &total):
+        bounds_of(name, ends, &least, &most)
+        if least < 0:  # as the first sum to wrap is
             raise ValueError(f"{name}: the counts add up to too many elements")
-    cdef Py_ssize_t total = last_of(ends)
+    total = last_of(ends)
     out = new_vector(ends, total, INT64, not on_host(ends))
     if on_host(ends):
         repeat_positions(out, ends)

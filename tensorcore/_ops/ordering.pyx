@@ -114,7 +114,8 @@ cdef View precedes(list first_keys, list second_keys):
         if verdict is None:
             verdict = real_precedes(a, b)
         else:  # a stronger key overrules, unless it ties
-            verdict = apply(OR, (real_precedes(a, b), apply(GREATER, (verdict, real_precedes(b, a)))))
+            verdict = apply(GREATER, (verdict, real_precedes(b, a)))
+            verdict = apply(OR, (verdict, real_precedes(a, b)))
     return verdict
 
 

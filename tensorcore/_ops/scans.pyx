@@ -45,7 +45,9 @@ cdef View after_identity(str name, ReductionKind kind, View x, int axis, DType d
     return out
 
 
-cdef View scan(str name, ReductionKind kind, View x, int axis, DType dtype, bint include_initial=False):
+cdef View scan(
+    str name, ReductionKind kind, View x, int axis, DType dtype, bint include_initial=False
+):
     """The elements are converted to `dtype` first, which the result has too."""
     cdef DType wide = INT64 if dtype < UINT64 else computed_in(dtype)
     cdef View out

@@ -1,18 +1,22 @@
 """Writing to what indices select. Where they repeat, the last value wins, or all add up."""
 
+from libc.stdint cimport int64_t
+
 from tensorcore._core.backend cimport ADD, KEEP_LARGER, REPLACE, backend_of
 from tensorcore._core.dtypes cimport FLOAT64, INT64, NO_DTYPE
 from tensorcore._core.layout cimport Layout, blank_layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM
 from tensorcore._core.ops cimport Op, find_op
-from tensorcore._core.program cimport MAXIMUM, MINIMUM, SUM, ReductionKind
+from tensorcore._core.program cimport ANY, SUM
 from tensorcore._core.view cimport INLINE, READ, WRITE, acquire, new_view, on_host
-from tensorcore._cpu.picking cimport run_scatter
+from tensorcore._cpu.picking cimport run_scatter, scatter_few
 from tensorcore._ops.copying cimport convert, in_dtype, read_number
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.gathering cimport (
     CHECKED,
     along_axis,
+    are_few,
+    bounds_of,
     check_selection,
     dense,
     flat_part,
@@ -39,10 +43,6 @@ cdef inline View sliced(View x, object start, object stop):
     return with_layout(x, x.layout.select(slice(start, stop)))
 
 
-cdef inline object extreme(str name, ReductionKind kind, View x):
-    return read_number(reduce(name, Request(kind, <size_t>-1, False, NO_DTYPE, 0), x))
-
-
 cdef View rows_of(str name, View x, View order):
     cdef Selection selection = along_axis(name, x, order, 0)
     selection.unchecked_axis = CHECKED
@@ -65,15 +65,19 @@ cdef tuple as_rows(str name, Selection selection, View values):
     cdef list others = [k for k in range(base.ndim) if k not in keyed]
     for k, axis in enumerate(keyed + others):
         axes[k] = axis
-    indices = with_layout(indices, indices.layout.permuted(axes).select((...,) + (0,) * len(others)))
+    indices = with_layout(
+        indices, indices.layout.permuted(axes).select((...,) + (0,) * len(others))
+    )
     cdef View keys = apply(REMAINDER, (indices, selection.axis.length))
     table = blank_layout(1 + len(others))
-    table.offset, table.shape[0], table.strides[0] = base.offset, selection.axis.length, selection.axis.stride
+    table.offset = base.offset
+    table.shape[0], table.strides[0] = selection.axis.length, selection.axis.stride
     if any([base.shape[axis] > 1 and base.strides[axis] for axis in keyed]):
         # Lanes have indices of their own, so a key is an element's offset in the storage.
         keys = apply(PLUS, (apply(MULTIPLY, (keys, selection.axis.stride)), base.offset))
         for k, axis in enumerate(keyed):
-            steps = apply(MULTIPLY, (positions(name, backend_of(keys), base.shape[axis]), base.strides[axis]))
+            steps = positions(name, backend_of(keys), base.shape[axis])
+            steps = apply(MULTIPLY, (steps, base.strides[axis]))
             steps = with_layout(steps, steps.layout.select((...,) + (None,) * (len(keyed) - 1 - k)))
             keys = apply(PLUS, (keys, steps))
         table.offset, table.shape[0], table.strides[0] = 0, selection.tensor.layout.high, 1
@@ -103,7 +107,7 @@ cdef View sum_runs(str name, View keys, View values):
     cdef View same, later
     while reach < keys.layout.size:
         same = apply(EQUAL, (sliced(keys, reach, None), sliced(keys, None, -reach)))
-        if not extreme(name, MAXIMUM, same):
+        if not read_number(reduce(name, Request(ANY, 1, False, NO_DTYPE, 0), same)):
             break
         same = with_layout(same, same.layout.select((...,) + (None,) * (values.layout.ndim - 1)))
         later = sliced(values, reach, None)
@@ -169,8 +173,26 @@ cdef int scatter(str name, Selection selection, View values, Landing landing) ex
     return scatter_once_each(name, selection, values, landing)
 
 
+cdef bint put_few(View x, View indices, View values, Landing landing) except -1:
+    """Scatter to x[indices], or return False to leave it to the general way."""
+    cdef Layout layout = values.layout
+    cdef bint is_paired = layout.ndim == 0 or (
+        layout.is_c_contiguous and layout.has_shape(indices.layout.ndim, indices.layout.shape)
+    )
+    if not (is_paired and are_few(x, indices) and values.dtype == x.dtype and on_host(values)):
+        return False
+    acquire("assignment", x, WRITE)
+    acquire("assignment", indices, READ)
+    acquire("assignment", values, READ)
+    if may_share_memory(x, indices) or may_share_memory(x, values):
+        return False
+    return scatter_few(x, values, indices, landing)
+
+
 cdef int add_into(str name, View totals, View bins, View amounts) except -1:
     """Along the last axis, with bins that are in range."""
+    if put_few(totals, bins, amounts, ADD):
+        return 0
     cdef Selection selection = paired_along_axis(name, totals, bins, totals.layout.ndim - 1)
     selection.unchecked_axis = CHECKED
     return scatter(name, selection, amounts, ADD)
@@ -179,24 +201,25 @@ cdef int add_into(str name, View totals, View bins, View amounts) except -1:
 cdef View count_bins(str name, View bins, View weights, Py_ssize_t min_length):
     """`bins` is 1-D int64. `weights` is None, or has its shape."""
     cdef Py_ssize_t size = bins.layout.size, length = min_length
+    cdef int64_t least, most
     if size:
-        least = extreme(name, MINIMUM, bins)
+        bounds_of(name, bins, &least, &most)
         if least < 0:
             raise ValueError(f"{name}: {least} is negative")
-        most = extreme(name, MAXIMUM, bins)
-        if most >= 1 << 60:
+        if most >= 1LL << 60:
             raise ValueError(f"{name}: {most} bins are too many")
         length = max(length, most + 1)
     cdef int dtype = INT64 if weights is None else FLOAT64
-    cdef View amounts = scalar_of(name, 1, INT64) if weights is None else dense(name, weights, dtype)
-    cdef View totals
+    cdef View amounts, totals
+    amounts = scalar_of(name, 1, INT64) if weights is None else dense(name, weights, dtype)
     # Threads count stretches of their own. The sizes alone decide how many, to be repeatable.
-    cdef Py_ssize_t parts = min(size // 16 // max(length, 1024), <Py_ssize_t>MAX_PARTIAL_COUNTS) & -2
+    cdef Py_ssize_t pitch = max(length, 1024)  # keeps threads off each other's cache lines
+    cdef Py_ssize_t parts = min(size // 16 // pitch, <Py_ssize_t>MAX_PARTIAL_COUNTS) & -2
     if parts == 0:
         totals = new_tensor(backend_of(bins), dense_layout(1, &length), dtype, True)
         add_into(name, totals, bins, amounts)
         return totals
-    cdef Py_ssize_t[2] shape = [parts, max(length, 1024)]
+    cdef Py_ssize_t[2] shape = [parts, pitch]
     cdef View partial = new_tensor(backend_of(bins), dense_layout(2, shape), dtype, True)
     partial = with_layout(partial, partial.layout.select((..., slice(length))))
     shape[1] = size // parts
@@ -206,5 +229,7 @@ cdef View count_bins(str name, View bins, View weights, Py_ssize_t min_length):
         amounts if weights is None else reshape(flat_part(amounts, 0, whole), 2, shape, "C", None),
     )
     totals = reduce(name, Request(SUM, 1, False, NO_DTYPE, 0), partial)
-    add_into(name, totals, sliced(bins, whole, None), amounts if weights is None else sliced(amounts, whole, None))
+    if weights is not None:
+        amounts = sliced(amounts, whole, None)
+    add_into(name, totals, sliced(bins, whole, None), amounts)
     return totals

@@ -24,7 +24,9 @@ cdef object run(str name, ReductionKind kind, View x, axis, dtype, out, bint inc
     return deliver(name, result, out, "unsafe")
 
 
-cdef object run_standard(str name, ReductionKind kind, data, axis, dtype, out, bint include_initial):
+cdef object run_standard(
+    str name, ReductionKind kind, data, axis, dtype, out, bint include_initial
+):
     cdef View x = as_view(name, data)
     if axis is None and x.layout.ndim > 1:
         raise ValueError(f"{name}: shape {x.layout.shape_tuple()} has several axes, so name one")

@@ -5,7 +5,7 @@ cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongAndOverflow
 from libc.string cimport memcpy
 
-from tensorcore._core.backend cimport ADD, REPLACE
+from tensorcore._core.backend cimport ADD, REPLACE, Landing
 from tensorcore._core.dtypes cimport (
     BOOL,
     INT64,
@@ -19,9 +19,11 @@ from tensorcore._core.layout cimport Layout
 from tensorcore._core.numbers cimport python_type_of, store_number
 from tensorcore._core.view cimport INLINE, WRITE, acquire, address_of, on_host
 from tensorcore._ops.copying cimport assign, convert, read_number, read_scalar
+from tensorcore._ops.gathering cimport take_few
 from tensorcore._ops.index_keys cimport read_key, write_key
+from tensorcore._ops.scattering cimport put_few
 from tensorcore._ops.views cimport with_layout
-from tensorcore._tensor.importing cimport as_view, as_view_beside
+from tensorcore._tensor.importing cimport as_view, as_view_beside, stable
 
 import reprlib
 
@@ -85,26 +87,48 @@ cdef bint has_ellipsis(object key) noexcept:
 cdef object index_operand(View x, object item):
     """An item of a key that is not basic, as the planner takes it."""
     cdef View view
-    try:
-        view = as_view_beside("indexing", item, x, NO_DTYPE)
-    except (TypeError, OverflowError):
-        raise IndexError(f"indexing: {reprlib.repr(item)} is not a valid index") from None
+    if isinstance(item, View):
+        view = stable(<View>item)
+    else:
+        try:
+            view = as_view_beside("indexing", item, x, NO_DTYPE)
+        except (TypeError, OverflowError):
+            raise IndexError(f"indexing: {reprlib.repr(item)} is not a valid index") from None
     if view.dtype == BOOL or is_integer(view.dtype):
         return view
     if view.layout.size == 0 and not (isinstance(item, View) or cnp.PyArray_Check(item)):
         return convert("indexing", view, INT64, "C")  # an empty list
-    raise IndexError(f"indexing: indices must be integers or booleans, not {dtype_name(view.dtype)}")
+    raise IndexError(
+        f"indexing: indices must be integers or booleans, not {dtype_name(view.dtype)}"
+    )
 
 
 cdef tuple advanced_key(View x, object key):
-    if not isinstance(key, tuple):
-        return (index_operand(x, key),) if not is_basic_item(key) else advanced_key(x, (key,))
     return tuple([
         index_operand(x, item) if not is_basic_item(item)
         else read_number(item) if isinstance(item, View)
         else item
-        for item in key
+        for item in (key if isinstance(key, tuple) else (key,))
     ])
+
+
+cdef View get_advanced(View x, object key):
+    cdef View indices, picked
+    if isinstance(key, tuple):
+        picked = read_key("indexing", x, advanced_key(x, key))
+        if picked.is_scalar and has_ellipsis(key):
+            return convert("indexing", picked, x.dtype, "C")
+        return picked
+    indices = index_operand(x, key)
+    picked = take_few(x, indices)
+    return read_key("indexing", x, (indices,)) if picked is None else picked
+
+
+cdef int set_advanced(str name, View x, object key, View values, Landing landing) except -1:
+    if isinstance(key, tuple) or is_basic_item(key):
+        return write_key(name, x, advanced_key(x, key), values, landing)
+    cdef View indices = index_operand(x, key)
+    return put_few(x, indices, values, landing) or write_key(name, x, (indices,), values, landing)
 
 
 cdef object get_item(View x, object key):
@@ -114,10 +138,7 @@ cdef object get_item(View x, object key):
     if not is_basic(key):
         if isinstance(key, tuple) and type(key) is not tuple:
             return get_item(x, tuple(key))
-        picked = read_key("indexing", x, advanced_key(x, key))
-        if picked.is_scalar and has_ellipsis(key):
-            return convert("indexing", picked, picked.dtype, "C")
-        return picked
+        return get_advanced(x, key)
     cdef Layout layout = x.layout.select(key)
     if layout.ndim == 0 and not has_ellipsis(key):
         return read_scalar(x, layout.offset - x.layout.offset)
@@ -144,7 +165,7 @@ cdef int set_item(View x, object key, object value) except -1:
             return 0
     cdef View source = as_source("assignment", value, x)
     if not is_basic(key):
-        return write_key("assignment", x, advanced_key(x, key), source, REPLACE)
+        return set_advanced("assignment", x, key, source, REPLACE)
     cdef View target = x if key is Ellipsis else with_layout(x, x.layout.select(key))
     return assign("assignment", target, source)
 
@@ -156,8 +177,10 @@ def add_at(x, key, values, /):
     cdef View target = as_view("add.at", x)
     cdef bint is_weak = python_type_of(values) != NO_DTYPE and not is_integer(target.dtype)
     is_weak = is_weak and promote(target.dtype, python_type_of(values)) == target.dtype
-    cdef View source = as_view_beside("add.at", values, target, target.dtype if is_weak else NO_DTYPE)
+    cdef View source = as_view_beside(
+        "add.at", values, target, target.dtype if is_weak else NO_DTYPE
+    )
     if on_host(target) and promote(target.dtype, source.dtype) != target.dtype:
         if not (is_integer(target.dtype) and is_integer(source.dtype)):
             return NotImplemented  # NumPy rounds each sum, rather than the values
-    write_key("add.at", target, advanced_key(target, key), source, ADD)
+    set_advanced("add.at", target, key, source, ADD)

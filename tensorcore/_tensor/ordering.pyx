@@ -55,12 +55,15 @@ def searchsorted(x1, x2, /, side="left", sorter=None):
     if side != "left" and side != "right":
         raise ValueError(f"{name}: side must be 'left' or 'right', not {side!r}")
     if table.layout.ndim != 1:
-        raise ValueError(f"{name}: the sorted tensor has shape {table.layout.shape_tuple()}, not one axis")
+        raise ValueError(
+            f"{name}: the sorted tensor has shape {table.layout.shape_tuple()}, not one axis"
+        )
     if sorter is not None:
         order = as_view_beside(name, sorter, table, NO_DTYPE)
         if not order.layout.has_shape(1, table.layout.shape):
             raise ValueError(
-                f"{name}: sorter has shape {order.layout.shape_tuple()}, not {table.layout.shape_tuple()}"
+                f"{name}: sorter has shape {order.layout.shape_tuple()}, "
+                f"not {table.layout.shape_tuple()}"
             )
         try:
             table = gather(name, along_axis(name, table, order, 0))

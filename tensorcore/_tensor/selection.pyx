@@ -7,7 +7,7 @@ from tensorcore._core.layout cimport Layout, blank_layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM, mul_overflows
 from tensorcore._core.ops cimport find_op
 from tensorcore._core.view cimport WRITE, View, acquire
-from tensorcore._ops.copying cimport assign, convert
+from tensorcore._ops.copying cimport assign, convert, read_number
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.gathering cimport (
     along_axis,
@@ -15,6 +15,8 @@ from tensorcore._ops.gathering cimport (
     gather,
     in_memory,
     paired_along_axis,
+    positions,
+    take_few,
 )
 from tensorcore._ops.masks cimport (
     chosen_elements,
@@ -44,6 +46,11 @@ cdef inline View first_operand(str name, object data, object other):
     return as_view_beside(name, data, <View>other if isinstance(other, View) else None, NO_DTYPE)
 
 
+cdef View take_from(str name, View x, View indices, int axis):
+    cdef View picked = take_few(x, indices)
+    return gather(name, along_axis(name, x, indices, axis)) if picked is None else picked
+
+
 def take(x, indices, /, axis=None, out=None, mode="raise"):
     """The elements at `indices` along an axis, or with no axis among all in row-major order.
 
@@ -61,7 +68,7 @@ def take(x, indices, /, axis=None, out=None, mode="raise"):
             wanted = apply(find_op("remainder"), (wanted, length))
         elif length:
             wanted = apply(find_op("clip"), (wanted, 0, length - 1))
-    return deliver("take", gather("take", along_axis("take", view, wanted, chosen)), out, "same_kind")
+    return deliver("take", take_from("take", view, wanted, chosen), out, "same_kind")
 
 
 def take_along_axis(x, indices, /, axis=-1):
@@ -124,11 +131,13 @@ def compress(condition, x, /, axis=None, out=None):
     cdef int chosen = axis_of("compress", view, axis)
     cdef View mask = as_view_beside("compress", condition, view, NO_DTYPE)
     if mask.layout.ndim != 1:
-        raise ValueError(f"compress: the condition has shape {mask.layout.shape_tuple()}, not one axis")
+        raise ValueError(
+            f"compress: the condition has shape {mask.layout.shape_tuple()}, not one axis"
+        )
     if view.layout.has_shape(1, mask.layout.shape):
         result = chosen_elements("compress", view, mask)
     else:
-        result = gather("compress", along_axis("compress", view, true_positions("compress", mask), chosen))
+        result = take_from("compress", view, true_positions("compress", mask), chosen)
     return deliver("compress", result, out, "same_kind")
 
 
@@ -139,14 +148,20 @@ def compress_method(x, /, condition, axis=None, out=None):
 
 cdef View repeat_evenly(View x, int axis, Py_ssize_t count):
     """A copy of x seen with one more axis, of stride 0."""
+    if x.layout.ndim == MAX_NDIM:  # no room for it
+        steps = positions("repeat", backend_of(x), x.layout.shape[axis])
+        return take_from("repeat", x, repeat_evenly(steps, 0, count), axis)
     cdef Layout layout = x.layout, stuttered = blank_layout(layout.ndim + 1)
     cdef Py_ssize_t[MAX_NDIM] shape
     for k in range(layout.ndim):
         shape[k] = stuttered.shape[k + (k > axis)] = layout.shape[k]
         stuttered.strides[k + (k > axis)] = layout.strides[k]
     if count < 0 or mul_overflows(shape[axis], count, &shape[axis]):
-        raise ValueError(f"repeat: a count of {count} is {'negative' if count < 0 else 'too large'}")
-    stuttered.shape[axis + 1], stuttered.strides[axis + 1], stuttered.offset = count, 0, layout.offset
+        raise ValueError(
+            f"repeat: a count of {count} is {'negative' if count < 0 else 'too large'}"
+        )
+    stuttered.shape[axis + 1], stuttered.strides[axis + 1] = count, 0
+    stuttered.offset = layout.offset
     cdef View out = convert("repeat", with_layout(x, stuttered.seal(), True), x.dtype, "C")
     out.layout = dense_layout(layout.ndim, shape)
     return out
@@ -156,26 +171,29 @@ def repeat(x, /, repeats, axis=None):
     """Each element, or slice along an axis, several times in a row: one count for all, or each."""
     cdef View view = with_an_axis(first_operand("repeat", x, repeats), axis)
     cdef int chosen = axis_of("repeat", view, axis)
-    if type(repeats) is int and view.layout.ndim < MAX_NDIM:
+    if type(repeats) is int:
         return repeat_evenly(view, chosen, parse_length("repeat", repeats))
     cdef View counts = as_indices("repeat", as_view_beside("repeat", repeats, view, INT64), view)
-    cdef Layout layout = counts.layout.broadcast(1, &view.layout.shape[chosen])
-    if layout is None:
+    if counts.layout.ndim > 1 or counts.layout.size not in (1, view.layout.shape[chosen]):
         raise ValueError(
             f"repeat: counts of shape {counts.layout.shape_tuple()} do not fit axis {chosen} of "
             f"shape {view.layout.shape_tuple()}"
         )
-    counts = repeated_positions("repeat", with_layout(counts, layout, True))
-    return gather("repeat", along_axis("repeat", view, counts, chosen))
+    if counts.layout.size == 1:
+        return repeat_evenly(view, chosen, read_number(counts))
+    return take_from("repeat", view, repeated_positions("repeat", counts), chosen)
 
 
 def bincount(x, /, weights=None, minlength=0):
     """How often each integer from 0 on occurs in a 1-D tensor, or the sum of its weights."""
-    cdef View bins = as_view_beside("bincount", x, <View>weights if isinstance(weights, View) else None, INT64)
-    cdef View amounts = None
+    cdef View bins = first_operand("bincount", x, weights), amounts = None
+    if bins.layout.size == 0 and isinstance(x, (list, tuple)):
+        bins = convert("bincount", bins, INT64, "C")
     cdef Py_ssize_t min_length = parse_length("bincount", minlength)
     if bins.layout.ndim != 1:
-        raise ValueError(f"bincount: the tensor has shape {bins.layout.shape_tuple()}, not one axis")
+        raise ValueError(
+            f"bincount: the tensor has shape {bins.layout.shape_tuple()}, not one axis"
+        )
     if min_length < 0:
         raise ValueError(f"bincount: minlength {min_length} is negative")
     if weights is not None:

@@ -30,7 +30,11 @@ cdef struct MaskTable:
     ) noexcept nogil
     CompressFn[MAX_ITEMSIZE + 1] compress  # by item size
     FillFn[MAX_ITEMSIZE + 1] fill
-    # Adds `earlier` unless it is NULL, and only checks if `out` is. True if all are in range.
+    # Widens the bounds to take in the indices.
+    void (*bound)(
+        int64_t* least, int64_t* most, const int64_t* indices, Py_ssize_t n
+    ) noexcept nogil
+    # Adds `earlier` unless it is NULL. True if all the indices are in range.
     bint (*scale)(
         int64_t* out, const int64_t* earlier, const int64_t* indices, Py_ssize_t n, Scaling scaling
     ) noexcept nogil
@@ -77,6 +81,10 @@ cdef struct ScanTable:
 # the order wanted, and equal elements have equal keys. So a key loses the sign of a zero and the
 # bits of a NaN.
 
+cdef enum:
+    SHORT_ROW = 32  # up to here, many rows go through one sorting network together
+
+
 cdef struct Extent:
     uint64_t low
     uint64_t high
@@ -104,7 +112,8 @@ cdef struct KeyKernel:
     void (*repeat)(char* out, uint64_t key, Py_ssize_t n, bint descending) noexcept nogil
 
 
-cdef struct KeySplitter:
+cdef struct KeySorter:
+    void (*sort_short)(char* keys, Py_ssize_t rows, Py_ssize_t length) noexcept nogil
     Py_ssize_t (*count_up_to)(const char* keys, Py_ssize_t n, uint64_t high) noexcept nogil
     # Copies the keys in [low, high], and returns how many.
     Py_ssize_t (*select)(
@@ -114,4 +123,4 @@ cdef struct KeySplitter:
 
 cdef struct KeyTable:
     KeyKernel[N_DTYPES] kernels
-    KeySplitter[9] splitters  # by key size
+    KeySorter[9] sorters  # by key size

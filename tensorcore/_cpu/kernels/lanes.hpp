@@ -68,14 +68,15 @@ TC_FN Lanes<f64> running_sums(Lanes<f64> sums) {
     return sums;
 }
 
-// out[i] = high + (low + (x[0] + ... + x[i])) unless `out` is null, for whole vectors of n elements.
-// Returns their sum.
+// out[i] = high + (low + (x[0] + ... + x[i])) unless `out` is null. The n elements fill whole
+// vectors. Returns their sum.
 template <class T> TC_FN f64 add_up(T* out, const T* x, std::ptrdiff_t n, f64 high, f64 low) {
     constexpr int width = lane_count<f64>;
     Lanes<f64> total = splat(-0.0);
     for (std::ptrdiff_t at = 0; at < n; at += width) {
         Lanes<f64> sums = running_sums(load<f64>(x + at));
-        if (out) store(out + at, __builtin_convertvector(high + (low + (total + sums)), Vector<T, width>));
+        Lanes<f64> results = high + (low + (total + sums));
+        if (out) store(out + at, __builtin_convertvector(results, Vector<T, width>));
         total += splat(sums[width - 1]);
     }
     return total[0];
