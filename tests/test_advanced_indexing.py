@@ -251,3 +251,17 @@ def test_indices_do_not_move_between_devices():
         tc.ones(3, device="cuda")[tc.asarray([0])]
     with pytest.raises(tc.DeviceError):
         tc.ones(3)[tc.asarray([True, False, True], device="cuda")]
+
+
+@pytest.mark.parametrize("width", [2, 3, 5])
+def test_narrow_selections_keep_their_order(rng, width):
+    array = rng.random((700, width))
+    rows, columns = rng.integers(0, 700, 900), rng.integers(0, width, width)
+    for key in [(rows,), (slice(None), columns), (rows[:, None], columns)]:
+        tensor, expected = tc.array(array), array.copy()
+        assert_equal(tensor[key], array[key])
+        values = rng.random(array[key].shape)
+        tensor[key] = expected[key] = values
+        np.add.at(tensor, key, values)
+        np.add.at(expected, key, values)
+        assert_equal(tensor, expected)

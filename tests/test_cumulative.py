@@ -142,3 +142,12 @@ def test_special_values(shape, device):
     with np.errstate(invalid="ignore"):
         expected = np.cumsum(array, 0)
     assert_equal(tc.cumsum(to_tensor(array, "c", device), 0), expected, signed_zeros=True)
+
+
+def test_errstate_is_honoured():
+    large = tc.full(300, 1e308)
+    with np.errstate(all="raise"):
+        assert tc.cumsum(tc.asarray([np.inf] * 300))[-1] == np.inf
+        for call in (tc.cumsum, tc.cumprod, lambda x: np.add.at(x, [0], 1e308)):
+            with pytest.raises(FloatingPointError):
+                call(large)

@@ -62,7 +62,7 @@ def test_take_and_put_along_axis(rng, device):
 
 def test_nonzero(rng, device):
     for array, tensor, _, _ in samples(rng, device, shortest=0):
-        for found in (tc.nonzero(tensor), tensor.nonzero(), np.where(tensor)):
+        for found in (tc.nonzero(tensor), tensor.nonzero(), np.where(tensor), tc.where(tensor)):
             for ours, expected in zip(found, array.nonzero(), strict=True):
                 assert_equal(ours, expected)
         assert_equal(np.flatnonzero(tensor), np.flatnonzero(array))
@@ -181,3 +181,11 @@ def test_pending_values_are_computed_first(rng, device):
     indices = to_tensor(rng.integers(0, 12, 300 if device == "cpu" else 9), "c", device)
     for fused, plain in zip(tc.fuse(program)(x, indices), program(x, indices), strict=True):
         assert_equal(fused, to_numpy(plain))
+
+
+def test_put_along_axis_writes_back_to_a_foreign_layout():
+    array = np.zeros((2, 2), ">i4")
+    tc.put_along_axis(array, [[1], [0]], 7, 1)
+    assert array.tolist() == [[0, 7], [7, 0]]
+    with pytest.raises(TypeError):
+        tc.put_along_axis([1, 2], [0], 7, 0)

@@ -6,15 +6,19 @@ from tensorcore._core.dtypes cimport (
     UINT64,
     computed_in,
     is_complex,
+    numpy_dtype_of,
     real_part,
 )
 from tensorcore._core.layout cimport Layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM
 from tensorcore._core.program cimport PRODUCT, SUM
-from tensorcore._core.view cimport new_view
+from tensorcore._core.view cimport new_view, on_host
 from tensorcore._ops.copying cimport assign, convert, in_dtype, initialize
+from tensorcore._ops.float_errors cimport any_flag_raised, clear_flags, errors_matter, replay
 from tensorcore._ops.results cimport layout_like, new_tensor
 from tensorcore._ops.views cimport with_layout
+
+import numpy as np
 
 
 cdef Lanes lanes_of(Layout layout, int axis) noexcept:
@@ -50,7 +54,12 @@ cdef View scan(
 ):
     """The elements are converted to `dtype` first, which the result has too."""
     cdef DType wide = INT64 if dtype < UINT64 else computed_in(dtype)
-    cdef View out
+    cdef View out, given = x
+    cdef bint watches = (
+        (kind == SUM or kind == PRODUCT) and dtype > UINT64 and on_host(x) and errors_matter()
+    )
+    if watches:
+        clear_flags()
     if wide != dtype:
         x = in_dtype(name, x, dtype)
     if include_initial:
@@ -68,4 +77,8 @@ cdef View scan(
             wide = real_part(wide)
             lanes.inner *= 2
         backend_of(out).scan(retyped(out, wide), retyped(x, wide), lanes, kind)
-    return in_dtype(name, out, dtype)
+    out = in_dtype(name, out, dtype)
+    if watches and any_flag_raised():
+        options = {"axis": axis, "dtype": numpy_dtype_of(dtype)}
+        replay(np.cumsum if kind == SUM else np.cumprod, (given,), options)
+    return out

@@ -1,8 +1,11 @@
-from typing import SupportsIndex
+from typing import SupportsIndex, overload
 
 from tensorcore._tensor.tensor import Tensor
 from tensorcore._typing import TensorLike
 
+@overload
+def where(condition: TensorLike, /) -> tuple[Tensor, ...]: ...
+@overload
 def where(condition: TensorLike, x1: TensorLike, x2: TensorLike, /) -> Tensor: ...
 def promoting_clip(
     x: TensorLike, /, min: TensorLike = None, max: TensorLike = None, out: TensorLike = None

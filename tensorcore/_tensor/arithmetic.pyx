@@ -25,6 +25,8 @@ from tensorcore._tensor.destinations cimport deliver
 from tensorcore._tensor.elementwise cimport call
 from tensorcore._tensor.importing cimport as_operands, as_view
 
+from tensorcore._tensor.selection import nonzero
+
 from tensorcore._ops.pending import run_fused
 
 cdef Op CLIP = find_op("clip"), WHERE = find_op("where"), EQUAL = find_op("equal")
@@ -33,8 +35,10 @@ cdef Op ISCLOSE = find_op("isclose"), ISCLOSE_OR_NAN = find_op("isclose_or_nan")
 cdef Op RINT = find_op("rint"), MULTIPLY = find_op("multiply"), DIVIDE = find_op("divide")
 
 
-def where(condition, x1, x2, /):
-    """x1 where the condition is true, and x2 elsewhere."""
+def where(condition, x1=None, x2=None, /):
+    """x1 where the condition is true, and x2 elsewhere. With neither, `nonzero(condition)`."""
+    if x1 is None and x2 is None:
+        return nonzero(condition)
     cdef View result = apply(WHERE, as_operands("where", (condition, x1, x2)))
     return convert("where", result, result.dtype, "C") if result.is_scalar else result
 

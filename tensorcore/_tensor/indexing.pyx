@@ -19,6 +19,7 @@ from tensorcore._core.layout cimport Layout
 from tensorcore._core.numbers cimport python_type_of, store_number
 from tensorcore._core.view cimport INLINE, WRITE, acquire, address_of, on_host
 from tensorcore._ops.copying cimport assign, convert, read_number, read_scalar
+from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.gathering cimport take_few
 from tensorcore._ops.index_keys cimport read_key, write_key
 from tensorcore._ops.scattering cimport put_few
@@ -180,7 +181,9 @@ def add_at(x, key, values, /):
     cdef View source = as_view_beside(
         "add.at", values, target, target.dtype if is_weak else NO_DTYPE
     )
-    if on_host(target) and promote(target.dtype, source.dtype) != target.dtype:
-        if not (is_integer(target.dtype) and is_integer(source.dtype)):
-            return NotImplemented  # NumPy rounds each sum, rather than the values
+    acquire("add.at", target, WRITE)
+    if on_host(target) and not (is_integer(target.dtype) and is_integer(source.dtype)):
+        # NumPy rounds each sum rather than the values, and can report an overflow.
+        if promote(target.dtype, source.dtype) != target.dtype or errors_matter():
+            return NotImplemented
     set_advanced("add.at", target, key, source, ADD)

@@ -5,8 +5,8 @@ from tensorcore._typing import TensorLike
 
 def take(
     x: TensorLike,
-    indices: TensorLike,
     /,
+    indices: TensorLike,
     axis: SupportsIndex | None = None,
     out: TensorLike = None,
     mode: Literal["raise", "wrap", "clip"] = "raise",

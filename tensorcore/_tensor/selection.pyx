@@ -27,7 +27,7 @@ from tensorcore._ops.masks cimport (
 from tensorcore._ops.results cimport new_tensor
 from tensorcore._ops.scattering cimport count_bins, scatter
 from tensorcore._ops.views cimport ravel, with_layout
-from tensorcore._tensor.destinations cimport deliver
+from tensorcore._tensor.destinations cimport deliver, direct_target
 from tensorcore._tensor.importing cimport as_view, as_view_beside
 
 
@@ -51,7 +51,7 @@ cdef View take_from(str name, View x, View indices, int axis):
     return gather(name, along_axis(name, x, indices, axis)) if picked is None else picked
 
 
-def take(x, indices, /, axis=None, out=None, mode="raise"):
+def take(x, /, indices, axis=None, out=None, mode="raise"):
     """The elements at `indices` along an axis, or with no axis among all in row-major order.
 
     `mode` says what an index out of range does: "raise", "wrap" or "clip".
@@ -84,7 +84,11 @@ def take_along_axis(x, indices, /, axis=-1):
 def put_along_axis(x, indices, values, /, axis):
     """Write `values` where take_along_axis would read. If indices repeat, the last value wins."""
     cdef str name = "put_along_axis"
-    cdef View view = as_view(name, x), target = view
+    cdef bint is_staged = not isinstance(x, View) and direct_target(name, x) is None
+    cdef View view = as_view(name, x)
+    if is_staged:  # memory that no tensor can describe
+        view = convert(name, view, view.dtype, "C")
+    cdef View target = view
     acquire(name, view, WRITE)
     if axis is None:
         target = with_an_axis(view, None)
@@ -95,6 +99,8 @@ def put_along_axis(x, indices, values, /, axis):
     )
     if target.storage is not view.storage:
         assign(name, view, with_layout(target, dense_layout(view.layout.ndim, view.layout.shape)))
+    if is_staged:
+        deliver(name, view, x, "unsafe")
 
 
 def nonzero(x, /):
