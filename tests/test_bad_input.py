@@ -44,7 +44,7 @@ VALUES = [
 ]
 TENSORS = [
     *["tc.ones((2, 3))", "tc.arange(3)[::-1]", "tc.zeros((0, 3), 'c8')", "tc.ones(())"],
-    *["tc.ones(3, bool)", "tc.asarray(b'abc')", "tc.arange(3).sum()", "tc.ones((1,) * 32, 'f2')"],
+    *["tc.ones(3, bool)", "tc.asarray(b'abc')", "tc.arange(2).sum()", "tc.ones((1,) * 32, 'f2')"],
 ]
 # Calling these by hand is outside Python's rules, or changes the process for later calls.
 SKIPPED = {"__class__", "__init_subclass__", "__setattr__", "__delattr__", "set_num_threads"}
@@ -89,7 +89,7 @@ def targets():
 
 
 def call_everything(journal):
-    rng, compiled = random.Random(0), {}
+    compiled = {}
 
     def evaluate(text):
         if text not in compiled:
@@ -99,7 +99,7 @@ def call_everything(journal):
     for owner, name, count in targets():
         if name in SKIPPED:
             continue
-        calls = [None]
+        calls, rng = [None], random.Random(f"{owner}.{name}")
         for arguments in calls:
             call = f"{owner}.{name}" + ("" if arguments is None else f"({arguments})")
             os.pwrite(journal, call.encode().ljust(300), 0)

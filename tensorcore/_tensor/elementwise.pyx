@@ -6,11 +6,11 @@ from tensorcore._core.axes cimport parse_order
 from tensorcore._core.dtypes cimport BOOL, NO_DTYPE, UINT64, DType, check_cast, parse_dtype
 from tensorcore._core.ops cimport find_op
 from tensorcore._core.view cimport View, on_host
+from tensorcore._ops.conditional cimport apply_where
 from tensorcore._ops.copying cimport convert
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.launch cimport common_backend
-from tensorcore._ops.masked cimport apply_where
 from tensorcore._ops.results cimport broadcast_layout
 from tensorcore._ops.views cimport broadcast
 from tensorcore._tensor.destinations cimport deliver, direct_target

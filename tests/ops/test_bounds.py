@@ -1,4 +1,4 @@
-"""Vector code stays inside its operands: here the pages on either side of them cannot be touched."""
+"""Vector code stays inside its operands: the pages on either side of them are protected."""
 
 import ctypes
 import math
