@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from io import BufferedIOBase
 from tokenize import TokenError
 from typing import IO, Any
@@ -11,6 +12,8 @@ from numpy.lib import format as header
 from tensorcore._files.payload import Payload, as_tensor, bytes_of, map_file
 from tensorcore._quantization.quantized import QuantizedTensor
 from tensorcore._tensor.tensor import Tensor
+
+_RESERVED_FROM = 1 << 20  # bytes
 
 
 def storable(x: Any, label: str) -> Tensor:
@@ -50,6 +53,9 @@ def write(path: str, x: Any) -> None:
         raise ValueError("save: a .npy file holds one tensor; use .npz or .safetensors for a dict")
     tensor = storable(x, "the value")
     with open(path, "r+b") as file:
+        if tensor.nbytes >= _RESERVED_FROM:
+            with suppress(OSError):  # only for speed; a full disk is reported by the write
+                os.posix_fallocate(file.fileno(), 0, tensor.nbytes)
         write_array(file, tensor)
 
 

@@ -3,7 +3,7 @@
 import math
 import mmap
 from collections.abc import Mapping
-from io import BufferedIOBase
+from io import BufferedIOBase, RawIOBase
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from tensorcore._tensor.tensor import Tensor
 
 # A compressed stream reads through a buffer of its own, which should stay in the cache.
 _PIECE_BYTES = 1 << 19
+_BYTE = np.dtype(np.uint8)
 
 
 def named_entries(x: Any, suffix: str) -> dict[str, Any]:
@@ -39,10 +40,10 @@ def as_tensor(x: Any, label: str) -> Tensor:
 
 
 def bytes_of(tensor: Tensor, order: str) -> memoryview:
-    return tensor.ravel(order).to_device("cpu").view("uint8").data
+    return tensor.ravel(order).to_device("cpu").view(_BYTE).data
 
 
-def map_file(file: BufferedIOBase) -> mmap.mmap:
+def map_file(file: BufferedIOBase | RawIOBase) -> mmap.mmap:
     return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
@@ -68,17 +69,16 @@ class Payload(NamedTuple):
                 f"after {available}"
             )
 
-    def read(self, file: BufferedIOBase, *, in_pieces: bool = False) -> Tensor:
+    def read(self, file: BufferedIOBase | RawIOBase, *, in_pieces: bool = False) -> Tensor:
         tensor = empty(self.shape, self.dtype, self.order)
-        elements = tensor.numpy()
-        rest = elements.ravel(self.order).view("uint8").data
+        rest = bytes_of(tensor, self.order)
         while rest:
             count = file.readinto(rest[:_PIECE_BYTES] if in_pieces else rest)
             if not count:
                 raise ValueError(f"the data end {len(rest)} bytes early")
             rest = rest[count:]
         if not self.dtype.isnative:
-            elements.byteswap(inplace=True)
+            tensor.numpy().byteswap(inplace=True)
         return tensor
 
     def map(self, pages: mmap.mmap, start: int) -> Tensor:

@@ -4,6 +4,7 @@ The package's reader copies into memory of its own, which suits neither maps nor
 """
 
 import json
+import os
 from typing import Any
 
 import safetensors
@@ -35,6 +36,8 @@ def write(path: str, x: Any) -> None:
         if tensor.dtype == "complex128":
             raise ValueError(f"save: {name!r} is complex128, which .safetensors lacks; use .npz")
         arrays[name] = asarray(tensor, device="cpu", order="C").numpy()
+    # The package renames its own file to this name, which is slow on ext4 if the name is taken.
+    os.unlink(path)
     try:
         safetensors.numpy.save_file(arrays, path, metadata or None)
     except safetensors.SafetensorError as error:
@@ -44,14 +47,11 @@ def write(path: str, x: Any) -> None:
 def _payload_of(name: str, fields: dict[str, Any]) -> Payload:
     if fields["dtype"] not in _DTYPES:
         raise ValueError(f"{name!r} has dtype {fields['dtype']}, which no tensor can hold")
-    payload = Payload(tuple(fields["shape"]), as_dtype(_DTYPES[fields["dtype"]]), "C")
-    start, end = fields["data_offsets"]
-    payload.check(end - start)
-    return payload
+    return Payload(tuple(fields["shape"]), as_dtype(_DTYPES[fields["dtype"]]), "C")
 
 
 def read(path: str, mmap: bool) -> dict[str, Any]:
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         try:
             with safetensors.safe_open(path, "numpy"):
                 pass
