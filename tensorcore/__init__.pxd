@@ -48,3 +48,16 @@ cdef inline void* host_data(str name, Tensor tensor, DType dtype, Access access)
             f"{name}: expected dtype {dtype_name(dtype)}, got {dtype_name(tensor.dtype)}"
         )
     return acquire(name, tensor, access)
+
+
+# Unchecked distances from the first element. The rank is fixed, so they compile to plain pointer
+# arithmetic.
+
+cdef inline Py_ssize_t offset_2d(Layout layout, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+    return i * layout.strides[0] + j * layout.strides[1]
+
+
+cdef inline Py_ssize_t offset_3d(
+    Layout layout, Py_ssize_t i, Py_ssize_t j, Py_ssize_t k
+) noexcept nogil:
+    return offset_2d(layout, i, j) + k * layout.strides[2]

@@ -12,6 +12,8 @@ from tensorcore cimport (
     as_tensor,
     host_data,
     itemsize_of,
+    offset_2d,
+    offset_3d,
     parallel_for,
     threads_for,
 )
@@ -26,7 +28,7 @@ def describe(Tensor tensor not None):
 
 
 def element(data, Py_ssize_t row, Py_ssize_t column):
-    """By the checked and by the unchecked offset."""
+    """By each kind of offset."""
     cdef Tensor tensor = as_tensor("element", data)
     cdef const long* first = <long*>host_data("element", tensor, INT64, READ)
     cdef Py_ssize_t[2] index = [row, column]
@@ -34,7 +36,11 @@ def element(data, Py_ssize_t row, Py_ssize_t column):
     with nogil:
         checked = first[tensor.layout.checked_offset_of(index) - tensor.layout.offset]
         unchecked = first[tensor.layout.unchecked_offset_of(index) - tensor.layout.offset]
-    return checked, unchecked
+    return checked, unchecked, first[offset_2d(tensor.layout, row, column)]
+
+
+def distance(Layout layout not None, Py_ssize_t i, Py_ssize_t j, Py_ssize_t k):
+    return offset_3d(layout, i, j, k)
 
 
 def index_at(Layout layout not None, Py_ssize_t offset, bint must_exist):

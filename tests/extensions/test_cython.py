@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import tensorcore as tc
+
+DOCS = Path(__file__).parents[2] / "docs" / "extensions.md"
 from support import LAYOUTS, assert_equal, random_array, to_tensor
 
 
@@ -13,6 +15,8 @@ from support import LAYOUTS, assert_equal, random_array, to_tensor
 def probe(tmp_path_factory, run_python_in):
     folder = tmp_path_factory.mktemp("probe")
     shutil.copy(Path(__file__).with_name("probe.pyx"), folder)
+    with open(folder / "probe.pyx", "a") as source:
+        source.write(DOCS.read_text().split("```cython")[1].split("```")[0])
     run_python_in(folder, "-m", "Cython.Build.Cythonize", "--inplace", "probe.pyx")
     spec = importlib.util.spec_from_file_location("probe", next(folder.glob("probe.*.so")))
     module = importlib.util.module_from_spec(spec)
@@ -22,13 +26,14 @@ def probe(tmp_path_factory, run_python_in):
 
 def test_shape_and_strides(probe):
     assert probe.describe(tc.zeros((6, 5), tc.int16)[::-2]) == [2, 3, -10, 2]
+    assert probe.distance(tc.Layout((2, 3, 4), offset=5), 1, 2, 3) == 23
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_offsets(probe, layout):
     tensor = to_tensor(np.arange(12).reshape(3, 4), layout)
     for index in np.ndindex(3, 4):
-        assert probe.element(tensor, *index) == (4 * index[0] + index[1],) * 2
+        assert probe.element(tensor, *index) == (4 * index[0] + index[1],) * 3
         for must_exist in (True, False):
             assert (
                 probe.index_at(tensor.layout, tensor.layout.offset_of(index), must_exist) == index
@@ -62,10 +67,16 @@ def test_unsafe_access_is_refused(probe):
     for unstable in (None, tc.DynamicTensor(ones)):
         with pytest.raises(TypeError, match="fixed shape"):
             probe.add_into(unstable, ones)
-    assert probe.element(tc.DynamicTensor(ones), 0, 0) == (1, 1)
+    assert probe.element(tc.DynamicTensor(ones), 0, 0) == (1, 1, 1)
 
 
 @pytest.mark.cuda
 def test_gpu_memory_is_refused(probe):
     with pytest.raises(TypeError, match="to_device"):
         probe.element(tc.ones((1, 1), tc.int64, device="cuda"), 0, 0)
+
+
+def test_the_example_in_the_docs(probe):
+    tensor = tc.ones((2, 3), tc.float32)
+    probe.clear_diagonal(tensor[::-1].T)
+    assert tensor.tolist() == [[1, 0, 1], [0, 1, 1]]
