@@ -125,6 +125,14 @@ def test_calibration_on_zeros_and_on_nothing(device, symmetric):
         assert q.dequantize().shape == shape
 
 
+@pytest.mark.parametrize("dtype", CODES)
+@pytest.mark.parametrize("symmetric", [False, True])
+def test_the_largest_floats_come_back_finite(dtype, symmetric):
+    x = np.float32([[-1, 1], [-1, 0], [0, 1], [-1, 0.3]]) * np.finfo(np.float32).max
+    back = to_numpy(tc.quantize(x, dtype, axis=0, symmetric=symmetric).dequantize())
+    np.testing.assert_allclose(back, x, atol=0.01 * x.max())
+
+
 def test_numbers_lists_and_integers_are_quantized():
     assert tc.quantize(3.0, scale=0.5).dequantize() == 3
     assert tc.quantize([0, 510], tc.uint8).values.tolist() == [0, 255]

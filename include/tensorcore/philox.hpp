@@ -133,7 +133,8 @@ template <class Word> TC_FN Word bounded(const Draw& draw, u64 index, Word word,
         Word threshold = rejection_threshold(span);
         for (u64 key = draw.key; lower_product(word, span) < threshold;) {
             key += 0x9E3779B97F4A7C15ull;
-            Block block = philox(draw.first_block + index / words_per_block<Word>, draw.stream, key);
+            u64 number = draw.first_block + index / words_per_block<Word>;
+            Block block = philox(number, draw.stream, key);
             word = word_of<Word>(block, int(index % words_per_block<Word>));
         }
     }

@@ -3,7 +3,7 @@
 A parameter is a host Scalar, which serves every device, or a constant vector on the codes' device.
 """
 
-from libc.float cimport FLT_MIN
+from libc.float cimport FLT_EPSILON, FLT_MAX, FLT_MIN
 from libc.math cimport INFINITY, isfinite, rint
 from libc.stdint cimport int32_t
 
@@ -85,6 +85,7 @@ def calibrate(given, dtype, axis, bint symmetric):
     cdef DType code = code_type("quantize", dtype)
     cdef double count = 1ULL << 8 * itemsize_of(code), middle = middle_code(dtype)
     cdef double first = middle - count / 2, last = first + count - 1, low, high, step
+    cdef double zero, reach
     cdef AxisSet others = <AxisSet>-1
     cdef Layout layout = SCALAR_LAYOUT
     if axis is not None:
@@ -106,9 +107,12 @@ def calibrate(given, dtype, axis, bint symmetric):
         scales[channel] = 1 if step == 0 else max(step, <double>FLT_MIN)
         if not isfinite(scales[channel]):
             raise ValueError(f"quantize: no float32 scale covers data from {low} to {high}")
-        zero_points[channel] = <int32_t>(
-            middle if symmetric else min(rint(first - low / scales[channel]), last)
-        )
+        zero = middle if symmetric else min(rint(first - low / scales[channel]), last)
+        zero_points[channel] = <int32_t>zero
+        # Rounding must not make the farthest code of finite float32 data dequantize to infinity.
+        reach = last - zero if symmetric else max(last - zero, zero - first)
+        if max(high, -low) <= FLT_MAX < reach * scales[channel]:
+            scales[channel] = FLT_MAX / reach * (1 - FLT_EPSILON)
     return scale, zero_point
 
 
