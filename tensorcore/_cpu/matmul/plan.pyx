@@ -78,17 +78,19 @@ cdef inline double moving_cycles(const Plan* plan, double elements, bint is_cont
 
 cdef inline double outer_cycles(
     const Plan* plan, const ProductKernel* kernel, double rows, Py_ssize_t columns,
-    Py_ssize_t out_stride, Py_ssize_t right_stride,
+    Py_ssize_t out_stride, Py_ssize_t left_stride, Py_ssize_t right_stride,
 ) noexcept:
     """About how long one matrix takes in the outer form, given the strides along its rows."""
     cdef double depth = plan.depth, vectors = rows * ceil_div(columns, kernel.lanes)
     cdef double step = vectors * (0.5 if columns > kernel.lanes else 0.7)
     if plan.depth > 16:
         step = max(step, 4.0 if rows > 2 else 1.5 * rows)  # an addition waits for the one before
+    cdef double words = depth / kernel.group
     return (
-        step * (depth / kernel.group) + 1.5 * vectors
+        step * words + 1.5 * vectors
         + depth * columns * (0.1 if kernel.group > 1 else 0.02)
-        + moving_cycles(plan, depth * columns, right_stride == 1)
+        + moving_cycles(plan, rows * depth, left_stride == 1 or kernel.group == 1)
+        + moving_cycles(plan, words * columns, right_stride == 1)
         + moving_cycles(plan, rows * columns, out_stride == 1)
     )
 
@@ -161,10 +163,11 @@ cdef bint choose_form(Plan* plan, const ProductKernel* outer, const ProductKerne
     """Take the cheapest form and orientation. True if the product was transposed."""
     out, left, right = &plan.out.stack, &plan.left.stack, &plan.right.stack
     cdef double straight = outer_cycles(
-        plan, outer, plan.rows, plan.columns, out.column_stride, right.column_stride
+        plan, outer, plan.rows, plan.columns, out.column_stride, left.column_stride,
+        right.column_stride,
     )
     cdef double turned = outer_cycles(
-        plan, outer, plan.columns, plan.rows, out.row_stride, left.row_stride
+        plan, outer, plan.columns, plan.rows, out.row_stride, right.row_stride, left.row_stride
     )
     plan.cycles = min(straight, turned, dot_cycles(plan, dot))
     plan.kernel = dot if plan.cycles < min(straight, turned) else outer
