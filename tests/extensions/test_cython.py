@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import tensorcore as tc
+from support import LAYOUTS, assert_equal, random_array, to_tensor
 
 DOCS = Path(__file__).parents[2] / "docs" / "extensions.md"
-from support import LAYOUTS, assert_equal, random_array, to_tensor
 
 
 @pytest.fixture(scope="module")
