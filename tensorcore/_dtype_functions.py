@@ -1,6 +1,6 @@
 """Questions about dtypes."""
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -48,7 +48,9 @@ class FloatInfo(NamedTuple):
 
 
 def _dtype_of(value: TensorLike) -> np.dtype[Any]:
-    return as_dtype(value.dtype if isinstance(value, (Tensor, np.ndarray, np.generic)) else value)
+    if isinstance(value, Tensor):
+        return value.dtype
+    return as_dtype(value.dtype if isinstance(value, (np.ndarray, np.generic)) else value)
 
 
 @cache
@@ -64,6 +66,12 @@ def _float_info(dtype: np.dtype[Any]) -> FloatInfo:
     values = [getattr(limits, name) for name in FloatInfo._fields[1:]]
     numbers = [value if isinstance(value, int) else float(value) for value in values]
     return FloatInfo._make([limits.dtype, *numbers])
+
+
+@lru_cache(1024, typed=True)  # a dtype equals the Python type that names it
+def _promoted(*kinds: np.dtype[Any] | type) -> np.dtype[Any]:
+    infos = {_NUMBERS[kind] if isinstance(kind, type) else _info_of(kind) for kind in kinds}
+    return as_dtype(dtype_table.promote(*sorted(infos)).name)
 
 
 def finfo(dtype: DTypeLike, /) -> FloatInfo:
@@ -107,5 +115,6 @@ def result_type(*arrays_and_dtypes: TensorLike) -> np.dtype[Any]:
     """
     if not arrays_and_dtypes:
         raise ValueError("result_type: needs at least one tensor or dtype")
-    infos = {_NUMBERS.get(type(each)) or _info_of(_dtype_of(each)) for each in arrays_and_dtypes}
-    return as_dtype(dtype_table.promote(*sorted(infos)).name)
+    return _promoted(
+        *[type(each) if type(each) in _NUMBERS else _dtype_of(each) for each in arrays_and_dtypes]
+    )

@@ -11,15 +11,14 @@ from tensorcore._dtype_functions import result_type
 from tensorcore._tensor.creation import asarray
 from tensorcore._tensor.tensor import Tensor
 
-# With fewer elements in all, NumPy's loop ends before the products are planned.
-_FEW_ELEMENTS = 2048
+# With fewer terms in all, NumPy's loop ends before our products are arranged.
+_FEW_TERMS = 8192
 _ELLIPSIS_LABELS = "".join(map(chr, range(0x100, 0x120)))
 
 # A tensor, and a different label for each of its axes.
 _Term = tuple[Tensor, str]
 
 
-@lru_cache(256)
 def _parse(subscripts: str, ndims: tuple[int, ...]) -> tuple[list[str], str] | None:
     """The labels of each operand and of the result; None if a label repeats, or if in doubt."""
     left, arrow, right = subscripts.replace(" ", "").partition("->")
@@ -45,6 +44,22 @@ def _parse(subscripts: str, ndims: tuple[int, ...]) -> tuple[list[str], str] | N
     if any(len(set(labels)) != len(labels) for labels in (*inputs, output)):
         return None
     return (inputs, output) if set(batch) <= set(output) <= set("".join(inputs)) else None
+
+
+@lru_cache(256)
+def _plan(
+    subscripts: str, *shapes: tuple[int, ...]
+) -> tuple[list[str], str, dict[str, int]] | None:
+    """As _parse, with each label's length; None also if an axis broadcasts, or does not match."""
+    parsed = _parse(subscripts, tuple(map(len, shapes)))
+    if parsed is None:
+        return None
+    lengths: dict[str, int] = {}
+    for labels, shape in zip(parsed[0], shapes, strict=True):
+        for label, length in zip(labels, shape, strict=True):
+            if lengths.setdefault(label, length) != length:
+                return None
+    return *parsed, lengths
 
 
 def _arranged(term: _Term, order: str) -> Tensor:
@@ -96,22 +111,19 @@ def _contract(terms: list[_Term], output: str, lengths: dict[str, int]) -> Tenso
 
 
 def einsum(subscripts: Any, /, *operands: Any, optimize: Any = False) -> Any:
-    if type(subscripts) is not str or not all(
-        isinstance(x, (Tensor, np.ndarray)) for x in operands
-    ):
+    shapes, on_gpu = [], False
+    for x in operands:
+        if isinstance(x, Tensor):
+            on_gpu |= x.needs_mapping
+        elif type(x) is not np.ndarray:
+            return NotImplemented
+        shapes.append(x.shape)
+    plan = _plan(subscripts, *shapes) if type(subscripts) is str else None
+    if plan is None:
         return NotImplemented
-    on_host = not any(isinstance(x, Tensor) and x.needs_mapping for x in operands)
-    if on_host and not optimize and math.prod([x.size for x in operands]) < _FEW_ELEMENTS:
+    inputs, output, lengths = plan
+    if not (on_gpu or optimize) and math.prod(lengths.values()) < _FEW_TERMS:
         return NotImplemented
-    parsed = _parse(subscripts, tuple([x.ndim for x in operands]))
-    if parsed is None:
-        return NotImplemented
-    inputs, output = parsed
-    lengths: dict[str, int] = {}
-    for x, labels in zip(operands, inputs, strict=True):
-        for label, length in zip(labels, x.shape, strict=True):
-            if lengths.setdefault(label, length) != length:
-                return NotImplemented  # it broadcasts, or is a mistake
     dtype = result_type(*operands)
     terms = [(asarray(x, dtype), labels) for x, labels in zip(operands, inputs, strict=True)]
     return _contract(terms, output, lengths)

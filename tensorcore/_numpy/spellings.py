@@ -88,7 +88,8 @@ def copyto(dst: Any, src: Any, casting: str = "same_kind", where: Any = True) ->
         return NotImplemented
     is_number = type(src) in (bool, int, float, complex)
     dtype = _dtype_functions.result_type(dst, src) if is_number else creation.asarray(src).dtype
-    if not _dtype_functions.can_cast(dtype, dst.dtype, casting):
+    is_plain = dtype is dst.dtype and casting == "same_kind"
+    if not (is_plain or _dtype_functions.can_cast(dtype, dst.dtype, casting)):
         raise TypeError(f"copyto: cannot cast {dtype} to {dst.dtype} under the rule {casting!r}")
     if where is True:
         dst[...] = src
@@ -102,7 +103,9 @@ def copyto(dst: Any, src: Any, casting: str = "same_kind", where: Any = True) ->
 
 
 def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> Any:
-    if wrap or a.ndim != 2 or np.ndim(val) or not (a.flags.c_contiguous and a.size):
+    if wrap or a.ndim != 2 or not (a.layout.is_c_contiguous and a.size):
+        return NotImplemented
+    if not isinstance(val, (int, float, complex)) and np.ndim(val):
         return NotImplemented
     width = a.shape[1]
     a.reshape(-1)[: width * width : width + 1] = val

@@ -19,9 +19,11 @@ from tensorcore._tensor.manipulation import moveaxis
 from tensorcore._tensor.ordering import searchsorted, sort
 from tensorcore._tensor.selection import bincount
 from tensorcore._tensor.shifting import diff
+from tensorcore._tensor.spacing import arange
 from tensorcore._tensor.tensor import Tensor
 
 _NUMBERS = (int, float)
+_FEW_VALUES = 4096  # a histogram of more is worth a table or a check of its edges
 
 
 def _beside(value: Any, partner: Tensor) -> Tensor:
@@ -174,6 +176,30 @@ def digitize(x: Any, /, bins: Any, right: bool = False) -> Any:
     return searchsorted(bins, x, "left" if right else "right")
 
 
+def _nearest_edges(values: Tensor, edges: Tensor) -> Tensor:
+    """Right if the edges are evenly spaced, and in any case never falling as the values rise."""
+    last, low, high = len(edges) - 1, edges[0], edges[-1]
+    step = (high - low) / last
+    positions = values - (low - step / 2)
+    positions *= 1 / step
+    return positions.clip(0, last, positions).astype("int64")
+
+
+def _slots(values: Tensor, edges: Tensor) -> Tensor:
+    """k + 1 for a value in bin k, where the last bin includes its right edge."""
+    if values.size > _FEW_VALUES and edges.dtype == result_type(values, edges, 1.0):
+        with np.errstate(all="ignore"):
+            # If each edge finds itself, each value finds one of the two around it.
+            if (_nearest_edges(edges, edges) == arange(len(edges), device=edges.device)).all():
+                slots, limits = _nearest_edges(values, edges), edges.copy()
+                limits[-1] = elementwise.nextafter(edges[-1], math.inf)
+                slots += values >= limits[slots]
+                return slots
+    slots = searchsorted(edges, values, "right")
+    slots -= values == edges[-1]
+    return slots
+
+
 def histogram(
     a: Any, /, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> Any:
@@ -190,10 +216,13 @@ def histogram(
     if found.dtype.char not in "fdl" or found.size < 2 or not np.isfinite(found).all():
         return NotImplemented
     edges, values = asarray(found, device=a.device), a.ravel()
-    # Bin k is slot k + 1. The last bin includes its right edge.
-    slots = searchsorted(edges, values, "right")
-    slots -= values == edges[-1]
-    counts = bincount(slots, None if weights is None else weights.ravel(), len(found) + 1)[1:-1]
+    if weights is None and a.dtype == "uint8" and a.size > _FEW_VALUES:
+        levels = arange(256, dtype=a.dtype, device=a.device)
+        counts = bincount(_slots(levels, edges), bincount(values, None, 256), len(edges) + 1)
+        counts = counts[1:-1].astype("int64")
+    else:
+        weights = None if weights is None else weights.ravel()
+        counts = bincount(_slots(values, edges), weights, len(edges) + 1)[1:-1]
     return counts / diff(edges).astype("float64") / counts.sum() if density else counts, edges
 
 

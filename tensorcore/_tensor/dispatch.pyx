@@ -163,22 +163,30 @@ cdef inline bint overrides(object cls, str protocol) except -1:
     return hasattr(cls, protocol) and not issubclass(cls, (View, cnp.ndarray))
 
 
-cdef object array_ufunc(object ufunc, object method, tuple inputs, dict options):
-    cdef tuple outputs = options.get("out", ()) if options else ()
-    # The second argument of ufunc.at is an index, which may be a slice.
-    if all_known(inputs[::2] if method == "at" else inputs) and all_known(outputs):
-        result = native_ufunc(ufunc, method, inputs, outputs, options)
-        if result is not NotImplemented:
-            return result
-    # Were we to decline, those that decline all strangers, as pandas does, would leave a TypeError.
+cdef object foreign_ufunc(object ufunc, object method, tuple inputs, tuple outputs, dict options):
+    """Ask the others ourselves: pandas declines all strangers, and then needs arrays instead."""
     for operand in inputs + outputs:
         if overrides(type(operand), "__array_ufunc__"):
             result = type(operand).__array_ufunc__(operand, ufunc, method, *inputs, **options)
             if result is not NotImplemented:
                 return result
-    name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+    return NotImplemented
+
+
+cdef object array_ufunc(object ufunc, object method, tuple inputs, dict options):
+    cdef tuple outputs = options.get("out", ()) if options else ()
+    # The second argument of ufunc.at is an index, which may be a slice.
+    if all_known(outputs) and (all_known(inputs) or (method == "at" and all_known(inputs[::2]))):
+        result = native_ufunc(ufunc, method, inputs, outputs, options)
+    else:
+        result = foreign_ufunc(ufunc, method, inputs, outputs, options)
+    if result is not NotImplemented:
+        return result
+    if method == "__call__":
+        return run_in_numpy(ufunc.__name__, ufunc, inputs, options, outputs)
     # ufunc.at writes to its first argument whatever the array's flag says.
     written = inputs[:1] if method == "at" else outputs
+    name = f"{ufunc.__name__}.{method}"
     return run_in_numpy(name, getattr(ufunc, method), inputs, options, written)
 
 

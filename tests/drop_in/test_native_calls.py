@@ -188,3 +188,15 @@ def test_refusal_is_of_numpys_class(call):
         evaluate(call, arrays)
     with pytest.raises(refusal.type):
         evaluate(call, {name: tc.asarray(array) for name, array in arrays.items()})
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "float32", "float64"])
+@pytest.mark.parametrize("bins", [1, 7, 100, [0, 1, 5, 90], [10.0, 20.5, 30.0]], ids=str)
+def test_large_histogram_with_values_on_its_edges(rng, dtype, bins):
+    for limits in None, (10, 80.1):
+        edges = np.histogram_bin_edges(np.array([0, 100], dtype), bins, limits)
+        around = [np.nextafter(edges, side).clip(0) for side in (-np.inf, np.inf)]
+        odd = [np.nan, np.inf, -np.inf] if limits and dtype[0] == "f" else []
+        values = np.concatenate([rng.uniform(0, 100, 5000), edges, *around, odd]).astype(dtype)
+        found = np.histogram(tc.asarray(values), bins, limits)
+        assert_same(found, np.histogram(values, bins, limits), "cpu")
