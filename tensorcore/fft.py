@@ -55,6 +55,8 @@ def _transform_lines(signal: NDArray[Any], step: _Step, norm: _Norm) -> NDArray[
     """A writable signal is the result of an earlier step, and may be overwritten."""
     function, n, axis = step
     axis = normalize_axis_index(axis, signal.ndim)
+    if signal.shape[axis] == 0 and n:  # NumPy's irfft would read memory that it never set
+        signal = np.zeros((*signal.shape[:axis], 1, *signal.shape[axis + 1 :]), signal.dtype)
     others = [other for other in range(signal.ndim) if other != axis and signal.shape[other] > 1]
     if signal.size < _FEW_ELEMENTS or not others:
         result: NDArray[Any] = function(signal, n, axis, norm)

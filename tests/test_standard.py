@@ -160,3 +160,16 @@ def test_a_scalar_accepts_a_write_only_under_a_false_mask():
     with pytest.raises(tc.ReadOnlyError):
         s[s > 0] = 7
     assert s == 2
+
+
+@pytest.mark.parametrize("dtype", [tc.complex64, tc.complex128], ids=str)
+def test_complex_expm1_at_infinity_and_nan(dtype, device):
+    inf, nan = np.inf, np.nan
+    given = [(inf, 0), (-inf, inf), (inf, inf), (-inf, nan), (inf, nan), (nan, 0)]
+    expected = [(inf, 0), (-1, 0), (inf, nan), (-1, 0), (inf, nan), (nan, 0)]
+    x, expected = (np.array([complex(*z) for z in each], dtype) for each in (given, expected))
+    assert_equal(tc.expm1(to_tensor(x, device=device)), expected)
+
+
+def test_an_empty_spectrum_gives_a_silent_signal():
+    assert_equal(tc.fft.irfft(tc.zeros((2, 0), tc.complex64), 4), np.zeros((2, 4), "float32"))

@@ -1,4 +1,4 @@
-// The transcendental functions of complex numbers, for the GPU. The CPU borrows NumPy's loops.
+// The transcendental functions of complex numbers. For most, the CPU borrows NumPy's loops.
 //
 // Special values and branch cuts follow Annex G of C99. The inverse functions use Kahan's forms
 // ("Branch Cuts for Complex Elementary Functions", 1987). complex64 is computed as complex128.

@@ -124,7 +124,8 @@ OPS = (
     # Exponentials and logarithms
     _libm("exp", "e to the power x.", cost=6),
     _libm("exp2", "2 to the power x.", cost=6),
-    _libm("expm1", "exp(x) - 1, accurate near zero."),
+    # NumPy's complex loop misses the standard's special values.
+    _libm("expm1", "exp(x) - 1, accurate near zero.")._replace(borrows_complex=False),
     _libm("log", "The natural logarithm of x.", cost=8),
     _libm("log1p", "log(1 + x), accurate near zero."),
     _libm("log2", "The base-2 logarithm of x.", cost=8),

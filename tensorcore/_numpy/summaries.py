@@ -31,6 +31,10 @@ def _beside(value: Any, partner: Tensor) -> Tensor:
     return asarray(value, device=partner.device if isinstance(value, (list, tuple)) else None)
 
 
+def _for_numpy(value: Any) -> Any:
+    return value.to_device("cpu").numpy()[()] if isinstance(value, Tensor) else value
+
+
 def _is_real(x: Tensor) -> bool:
     """Integers, float32 or float64: the dtypes for which NumPy's result types are plain."""
     return x.dtype.kind in "iu" or x.dtype.char in "fd"
@@ -211,8 +215,8 @@ def histogram(
             return NotImplemented
     # NumPy's edges depend on the data only through its dtype and extremes.
     extremes = stack([a.min(), a.max()]) if range is None and np.ndim(bins) == 0 else a.ravel()[:0]
-    bins = bins.to_device("cpu").numpy() if isinstance(bins, Tensor) else bins
-    found = np.histogram_bin_edges(extremes.to_device("cpu").numpy(), bins, range)
+    limits = None if range is None else tuple(map(_for_numpy, range))
+    found = np.histogram_bin_edges(_for_numpy(extremes), _for_numpy(bins), limits)
     if found.dtype.char not in "fdl" or found.size < 2 or not np.isfinite(found).all():
         return NotImplemented
     edges, values = asarray(found, device=a.device), a.ravel()

@@ -8,7 +8,7 @@ import pytest
 import tensorcore as tc
 from tensorcore._core.op_table import OPS
 
-UNARY = [op for op in OPS if op.borrows_complex and "c" in op.kinds and op.arity == 1]
+UNARY = [op for op in OPS if (op.libm or op.borrows_complex) and "c" in op.kinds and op.arity == 1]
 # NumPy's own formulas for these lose digits near zero, and follow no rule at infinity.
 LOOSE_IN_NUMPY = ("expm1", "log1p", "exp2")
 

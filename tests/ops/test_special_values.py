@@ -74,6 +74,8 @@ def test_special_complex_numbers(op):
             numbers = numbers[~np.isnan(numbers)]
         arrays = grid(numbers, op.arity)
         result, expected = getattr(tc, op.name)(*arrays), expected_of(op, *arrays)
+        if op.name == "expm1":  # the standard's special values are those of exp; NumPy's are not
+            expected = expected_of(OP_NAMED["exp"], *arrays) - 1
         if op.name == "reciprocal":  # the standard defines it by division
             expected = expected_of(OP_NAMED["divide"], 1, *arrays)
         assert_close(result.real, expected.real)
