@@ -115,6 +115,7 @@ def result_type(*arrays_and_dtypes: TensorLike) -> np.dtype[Any]:
     """
     if not arrays_and_dtypes:
         raise ValueError("result_type: needs at least one tensor or dtype")
-    return _promoted(
-        *[type(each) if type(each) in _NUMBERS else _dtype_of(each) for each in arrays_and_dtypes]
-    )
+    kinds: list[Any] = [
+        type(each) if type(each) in _NUMBERS else _dtype_of(each) for each in arrays_and_dtypes
+    ]
+    return _promoted(*kinds)

@@ -21,7 +21,7 @@ def _public_names() -> dict[str, Any]:
     return {
         prefix + name: getattr(module, name)
         for prefix, module in _MODULES.items()
-        for name in dir(module)
+        for name in getattr(module, "__all__", dir(module))
         if not name.startswith("_") and callable(getattr(module, name))
     }
 

@@ -14,7 +14,7 @@ CASES = [
     program("n-body", "p = rng.normal(size=(500, 3)); m = rng.random(500)", "n_body(p, m, 3)"),
     program(
         "causal attention",
-        "x = rng.normal(size=(512, 256)).astype('f'); w = rng.normal(0, .1, (256, 768)).astype('f')",
+        "x = normal((512, 256)); w = normal((256, 768)) / 10",
         "causal_attention(x, w, 8)",
     ),
     program(

@@ -30,14 +30,23 @@ cdef dict natives = {}
 cdef object load_natives = None
 
 
+cdef dict defaults_of(object function):
+    try:
+        return {name: each.default for name, each in inspect.signature(function).parameters.items()}
+    except (TypeError, ValueError):  # a ufunc's method, or a function that NumPy does not describe
+        return {}
+
+
 @cython.final
 cdef class Native:
     """Our function for one of NumPy's, with the arguments that it understands."""
 
     cdef object function
+    cdef object key
     cdef bint creates, takes_any_keyword
     cdef Py_ssize_t n_required, n_positional
     cdef frozenset keywords  # None until the first call
+    cdef dict numpy_defaults  # by name, in order; None until a call needs respelling
 
     cdef int read_signature(self) except -1:
         parameters = inspect.signature(self.function).parameters.values()
@@ -68,14 +77,26 @@ cdef class Native:
                 return False
         return True
 
+    cdef tuple respelled(self, tuple args, dict given):
+        """The same call without NumPy's own names for positions, and without its defaults."""
+        if self.numpy_defaults is None:
+            self.numpy_defaults = defaults_of(self.key)
+        cdef dict options = dict(given)
+        for name in list(self.numpy_defaults)[len(args):self.n_positional]:
+            if name not in options or name in self.keywords:
+                break
+            args += (options.pop(name),)
+        options.pop("subok", None)  # a tensor has no subclasses to keep
+        return args, {
+            name: value for name, value in options.items()
+            if value is not NOT_GIVEN
+            and (name in self.keywords or value is not self.numpy_defaults.get(name, NOT_GIVEN))
+        }
+
     cdef object call(self, tuple args, dict options):
         """NotImplemented leaves the call to NumPy; the function may return that too."""
         if not self.takes(args, options):
-            # A tensor has no subclasses to keep, so `subok` means nothing.
-            options = {
-                key: value for key, value in options.items()
-                if value is not NOT_GIVEN and key != "subok"
-            }
+            args, options = self.respelled(args, options)
             if not self.takes(args, options):
                 return NotImplemented
         try:
@@ -92,7 +113,7 @@ def register(functions, *, bint creates=False):
     """
     for key, function in functions.items():
         native = Native()
-        native.function, native.creates = function, creates
+        native.key, native.function, native.creates = key, function, creates
         natives[key] = native
 
 

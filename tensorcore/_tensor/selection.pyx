@@ -81,7 +81,7 @@ def take_along_axis(x, indices, /, axis=-1):
     return gather(name, paired_along_axis(name, view, wanted, axis_of(name, view, axis)))
 
 
-def put_along_axis(x, indices, values, /, axis):
+def put_along_axis(x, /, indices, values, axis):
     """Write `values` where take_along_axis would read. If indices repeat, the last value wins."""
     cdef str name = "put_along_axis"
     cdef bint is_staged = not isinstance(x, View) and direct_target(name, x) is None

@@ -85,6 +85,7 @@ stats.entropy(abs(y))
 stats.ttest_ind(X[:, 0], y).pvalue
 stats.pearsonr(X[:, 0], y).statistic
 stats.rankdata(labels)
+stats.false_discovery_control(special.expit(y))
 fft.fft(y)
 fft.irfft(fft.rfft(X, axis=0), axis=0)
 fft.fftn(X)

@@ -78,6 +78,8 @@ np.linalg.norm(c, np.inf, (2, 0), True); np.linalg.norm(f, 3, 0); np.linalg.matr
 np.linalg.matrix_power(i[:, :3], 5); np.linalg.matrix_power(c[..., :3], 0); np.linalg.trace(c)
 np.linalg.diagonal(c, offset=1); np.linalg.outer(v, v); np.linalg.cross(m, i, axis=0)
 np.fft.fftshift(m); np.fft.ifftshift(m, axes=0); np.fft.fftshift(c, (0, -1))
+np.sum(a=m, axis=0); np.take(v, indices=[1]); np.searchsorted(a=np.sort(v), v=m, side="right")
+np.median(m, axis=0, out=None, overwrite_input=False); np.moveaxis(a=c, destination=0, source=2)
 np.zeros(3, like=m); np.ones((2, 2), int, like=m); np.full(2, 7, like=m); np.arange(1, 7, 2, like=m)
 np.asarray([1, 2], like=m); np.array(m, "float32", like=m); np.asanyarray(m, like=m)
 """

@@ -22,7 +22,7 @@ def test_other_calls_run_in_numpy_and_give_tensors():
     assert isinstance(np.fmax.reduce(x), tc.Scalar)
     assert np.array2string(x) == "[3. 1. 2.]"
     assert np.zeros_like(x, dtype=object).dtype == object
-    assert_equal(np.sum(a=x), 6.0)
+    assert_equal(np.median(x.copy(), overwrite_input=True), 2.0)
     assert_equal(np.convolve(collections.deque(x), x)[0], 9.0)
 
 
