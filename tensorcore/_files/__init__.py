@@ -1,10 +1,6 @@
 """`save` and `load`. The module of each format is imported when it is first needed."""
 
-import errno
 import os
-import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any, TypeAlias
 
@@ -25,31 +21,6 @@ def _format_of(name: str, path: str) -> Any:
     return import_module(f"tensorcore._files{suffix}")
 
 
-@contextmanager
-def _replacing(path: str) -> Iterator[str]:
-    """The name of a new file, which takes the place and permissions of `path` once it is whole."""
-    if os.path.islink(path):
-        path = os.path.realpath(path)
-    mode = None
-    with suppress(FileNotFoundError):
-        mode = os.stat(path).st_mode
-        if not stat.S_ISREG(mode):
-            raise OSError(errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL, "Not a plain file")
-        if not os.access(path, os.W_OK):
-            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    temporary = os.path.join(os.path.dirname(path), f".tensorcore-{os.urandom(8).hex()}.tmp")
-    os.close(os.open(temporary, os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600))
-    try:
-        mode = mode or os.stat(temporary).st_mode
-        yield temporary
-        os.chmod(temporary, stat.S_IMODE(mode))
-        os.replace(temporary, path)
-    except BaseException:
-        with suppress(OSError):
-            os.unlink(temporary)
-        raise
-
-
 def save(path: PathLike, x: Any) -> None:
     """Write one tensor to a .npy file, or a dict of them to a .npz or .safetensors file.
 
@@ -58,8 +29,8 @@ def save(path: PathLike, x: Any) -> None:
     path = os.fsdecode(path)
     file_format = _format_of("save", path)
     try:
-        with use_allocator(None), _replacing(path) as temporary:
-            file_format.write(temporary, x)
+        with use_allocator(None):
+            file_format.write(path, x)
     except OSError as error:
         if error.errno is None:
             raise OSError(f"save: cannot write {path!r}: {error}") from error

@@ -10,6 +10,7 @@ from typing import IO, Any
 from numpy.lib import format as header
 
 from tensorcore._files.payload import Payload, as_tensor, bytes_of, map_file
+from tensorcore._files.replacing import new_file_for
 from tensorcore._quantization.quantized import QuantizedTensor
 from tensorcore._tensor.tensor import Tensor
 
@@ -52,7 +53,7 @@ def write(path: str, x: Any) -> None:
     if isinstance(x, Mapping):
         raise ValueError("save: a .npy file holds one tensor; use .npz or .safetensors for a dict")
     tensor = storable(x, "the value")
-    with open(path, "r+b") as file:
+    with new_file_for(path) as file:
         if tensor.nbytes >= _RESERVED_FROM:
             with suppress(OSError):  # only for speed; a full disk is reported by the write
                 os.posix_fallocate(file.fileno(), 0, tensor.nbytes)

@@ -7,6 +7,7 @@ from typing import Any
 
 from tensorcore._files import npy
 from tensorcore._files.payload import named_entries
+from tensorcore._files.replacing import new_file_for
 from tensorcore._tensor.tensor import Tensor
 
 # What zipfile raises on a damaged archive. RuntimeError stands for unknown methods and passwords.
@@ -20,7 +21,7 @@ def write(path: str, x: Any) -> None:
     for name in tensors:
         if "\0" in name or len(name.encode()) > 65_000:
             raise ValueError(f"save: a .npz file cannot hold the name {name!r}; use .safetensors")
-    with open(path, "r+b") as file, zipfile.ZipFile(file, "w") as archive:
+    with new_file_for(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, tensor in tensors.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 npy.write_array(member, tensor)

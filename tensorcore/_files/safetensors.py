@@ -4,7 +4,6 @@ The package's reader copies into memory of its own, which suits neither maps nor
 """
 
 import json
-import os
 from typing import Any
 
 import safetensors
@@ -13,6 +12,7 @@ import safetensors.numpy
 from tensorcore._core.dtypes import as_dtype
 from tensorcore._files import quantization
 from tensorcore._files.payload import Payload, as_tensor, map_file, named_entries
+from tensorcore._files.replacing import name_to_replace
 from tensorcore._tensor.creation import asarray
 
 _METADATA = "__metadata__"
@@ -33,13 +33,12 @@ def write(path: str, x: Any) -> None:
     arrays = {}
     for name, value in entries.items():
         tensor = as_tensor(value, repr(name))
-        if tensor.dtype == "complex128":
+        if tensor.dtype.char == "D":
             raise ValueError(f"save: {name!r} is complex128, which .safetensors lacks; use .npz")
-        arrays[name] = asarray(tensor, device="cpu", order="C").numpy()
-    # The package renames its own file to this name, which is slow on ext4 if the name is taken.
-    os.unlink(path)
+        arrays[name] = asarray(tensor, order="C").to_device("cpu").numpy()
     try:
-        safetensors.numpy.save_file(arrays, path, metadata or None)
+        with name_to_replace(path) as destination:  # the package saves atomically since 0.8
+            safetensors.numpy.save_file(arrays, destination, metadata or None)
     except safetensors.SafetensorError as error:
         raise OSError(str(error)) from error
 
