@@ -134,7 +134,7 @@ def test_add_at_with_other_dtypes():
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
-@pytest.mark.parametrize("shape", [(400_000,), (30_000, 3), (3000, 70), (5, 40_000)])
+@pytest.mark.parametrize("shape", [(400_000,), (30_000, 3), (3000, 70), (9000, 16), (5, 40_000)])
 def test_large_selections_on_any_thread_count(rng, shape, count):
     array = rng.random(shape)
     with threads(count):

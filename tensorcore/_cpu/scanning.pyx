@@ -83,7 +83,12 @@ cdef int run_scan(View out, View source, Lanes lanes, ReductionKind kind) except
         job.columns = round_up(ceil_div(lanes.inner, n_groups), 32)
         n_groups = ceil_div(lanes.inner, job.columns)
         run_parallel(scan_columns, &job, lanes.outer * n_groups, n_threads, work)
-    elif 2 * lanes.outer <= n_threads and job.kernel.totals and lanes.length > n_threads * STRIP:
+    elif (
+        2 * lanes.outer <= n_threads
+        and job.kernel.totals
+        and lanes.length > n_threads * STRIP
+        and threads_for(work / 4) > 1  # sharing takes two passes
+    ):
         share_each_row(&job, n_threads, work)
     else:
         run_parallel(scan_rows, &job, lanes.outer, n_threads, work)

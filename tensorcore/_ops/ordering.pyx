@@ -11,8 +11,9 @@ from tensorcore._core.dtypes cimport (
     is_float,
     promote,
 )
+from tensorcore._core.ndarrays cimport as_ndarray, view_of_ndarray
 from tensorcore._core.ops cimport Op, find_op
-from tensorcore._core.view cimport on_host
+from tensorcore._core.view cimport READ, WRITE, on_host
 from tensorcore._cpu.searching cimport run_search
 from tensorcore._ops.copying cimport assign, convert, in_dtype, read_scalar
 from tensorcore._ops.elementwise cimport apply
@@ -31,6 +32,9 @@ from tensorcore._ops.views cimport complex_part, swap_axes
 cdef Op ADD = find_op("add"), WHERE = find_op("where"), ISNAN = find_op("isnan")
 cdef Op LESS = find_op("less"), GREATER = find_op("greater"), NOT = find_op("logical_not")
 cdef Op OR = find_op("logical_or")
+
+cdef enum:
+    FEW_COMPLEX = 1024  # up to here, comparing is quicker than a sort for each key
 
 
 cdef inline View last_axis_swapped(str name, View x, int axis):
@@ -57,10 +61,21 @@ cdef list sort_keys(View x, bint descending=False):
     return [imaginary, real, apply(find_op("bitwise_invert"), (rank,)) if descending else rank]
 
 
+cdef View sort_in_numpy(str name, View x, bint wants_order):
+    cdef View out = convert(name, x, x.dtype, "C")
+    if wants_order:
+        out = view_of_ndarray(as_ndarray(name, out, READ).argsort(-1, "stable"))
+        return convert(name, out, INT64, "C")
+    as_ndarray(name, out, WRITE).sort(-1, "stable")
+    return out
+
+
 cdef View sort_rows(str name, View x, bint descending, bint wants_order):
     """Along the last axis, into C order."""
     cdef int last = x.layout.ndim - 1
     cdef View out = None, key
+    if is_complex(x.dtype) and on_host(x) and x.layout.size <= FEW_COMPLEX and not descending:
+        return sort_in_numpy(name, x, wants_order)
     if is_complex(x.dtype):
         for key in sort_keys(x, descending):
             if out is None:
