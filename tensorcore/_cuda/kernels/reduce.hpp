@@ -15,7 +15,14 @@ using namespace reducers;
 template <class State> inline constexpr bool has_index = false;
 template <class T, bool Greatest> inline constexpr bool has_index<ArgBest<T, Greatest>> = true;
 
-// The state of the first `count` of B elements; `x` and `index` are functions of the position.
+template <class State> inline constexpr bool is_sum = false;
+template <class T> inline constexpr bool is_sum<Sum<T>> = true;
+template <class State> inline constexpr bool ignores_repeats = has_index<State>;
+template <class T> inline constexpr bool ignores_repeats<Minimum<T>> = true;
+template <class T> inline constexpr bool ignores_repeats<Maximum<T>> = true;
+
+// The state of the first `count` of B elements, which the others repeat. `x` and `index` are
+// functions of the position.
 template <class State, int B, class Elements, class Indices>
 TC_DEVICE State fold(int count, Elements x, Indices index) {
     if constexpr (is_same<State, Squares>) {
@@ -28,6 +35,14 @@ TC_DEVICE State fold(int count, Elements x, Indices index) {
         TC_UNROLL
         for (int i = 0; i < B; ++i) state = state.merge(Squares::of(element(i)));
         return state;
+    } else if constexpr (is_sum<State>) {
+        using T = decltype(x(0));
+        using Total = decltype(State::value);
+        using Term = typename Choose<(sizeof(T) <= 2), i32, Total>::type;
+        Term sum = convert<Term>(x(0));
+        TC_UNROLL
+        for (int i = 1; i < B; ++i) sum = formulas::add(sum, convert<Term>(i < count ? x(i) : T()));
+        return {convert<Total>(sum)};
     } else {
         auto single = [&](int i) {
             if constexpr (has_index<State>) return State{x(i), index(i)};
@@ -36,7 +51,7 @@ TC_DEVICE State fold(int count, Elements x, Indices index) {
         State state = single(0);
         TC_UNROLL
         for (int i = 1; i < B; ++i)
-            if (i < count) state = state.merge(single(i));
+            if (ignores_repeats<State> || i < count) state = state.merge(single(i));
         return state;
     }
 }
@@ -151,10 +166,10 @@ using ValueOf = decltype(typename F::template Values<1>().first[0]);
 template <class F, class State>
 inline constexpr int n_reduce_operands = F::n_operands + has_index<State>;
 
-// Adds G packs of N. They hold `counts` elements, and those that do not repeat the first `count`.
+// Adds the first `count` elements of G packs of N.
 template <int N, int G, class State, class T, class Elements, class Indices>
-TC_DEVICE void add_packs(Running<State, T>& running, bool is_first, int count, const int* counts,
-                         Elements x, Indices index) {
+TC_DEVICE void add_packs(Running<State, T>& running, bool is_first, int count, Elements x,
+                         Indices index) {
     if constexpr (has_index<State>) {
         // Indices rise along a pack, so only its winner needs one.
         TC_UNROLL
@@ -163,7 +178,7 @@ TC_DEVICE void add_packs(Running<State, T>& running, bool is_first, int count, c
             int place = 0;
             TC_UNROLL
             for (int i = 1; i < N; ++i) {
-                bool wins = (i < counts[g]) & State::beats(x(g * N + i), best);
+                bool wins = State::beats(x(g * N + i), best);
                 best = wins ? x(g * N + i) : best;
                 place = wins ? i : place;
             }
@@ -204,8 +219,7 @@ TC_DEVICE void reduce_packed(const Arguments& args) {
             TC_UNROLL
             for (int g = 0; g < G; ++g) F::apply(0, values[g]);
             add_packs<N, G>(
-                running[0], is_first, count, counts,
-                [&](int i) { return get<0>(values[i / N])[i % N]; },
+                running[0], is_first, count, [&](int i) { return get<0>(values[i / N])[i % N]; },
                 [&](int g, int i) {
                     return offsets[K - 1][g] + i * i64(u64(args.operands[K - 1].strides[0]) / N);
                 });
@@ -240,7 +254,10 @@ TC_DEVICE void reduce_strided(const Arguments& args) {
             Pack<i64, N> offsets[G][K] = {};
             TC_UNROLL
             for (int g = 0; g < G; ++g) {
-                if (g > 0 && first + g * N * args.lanes >= end) continue;
+                if (g > 0 && first + g * N * args.lanes >= end) {
+                    values[g] = values[0], offsets[g][K - 1] = offsets[0][K - 1];
+                    continue;
+                }
                 count += locate_batch(args, origins, first + g * N * args.lanes, end, offsets[g]);
                 for_constants<1, F::n_operands>([&](auto k) {
                     load_scattered(get<k.value>(values[g]), args.operands[k.value],
