@@ -13,7 +13,7 @@ from tensorcore._cuda cimport memory
 from tensorcore._cuda.context cimport Queue
 from tensorcore._cuda.drawing cimport run_draw
 from tensorcore._cuda.driver cimport Handle, check, count_devices, cu
-from tensorcore._cuda.events cimport keep_until, mark
+from tensorcore._cuda.events cimport drop_finished, keep_until, mark
 from tensorcore._cuda.indexing cimport run_gather, run_scatter
 from tensorcore._cuda.mapping cimport run_map
 from tensorcore._cuda.products cimport run_matmul
@@ -59,6 +59,7 @@ cdef class CudaBackend(Backend):
             copy_between_gpus(destination, queue, origin, queue_of(source), nbytes)
         if blocking:
             queue.synchronize()
+            drop_finished()
             return None
         # An event of its own, since the holder of the other may record it elsewhere.
         keep_until(mark(queue), (target, source))

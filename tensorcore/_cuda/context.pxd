@@ -33,6 +33,7 @@ cdef class Context:
     cdef Handle ordering_event
     # The state of memory.pyx.
     cdef Handle pool
+    cdef size_t total_bytes
     cdef Py_ssize_t bytes_in_use
     cdef Py_ssize_t spare_bytes
 

@@ -8,6 +8,7 @@ from tensorcore._core.dtypes cimport (
     FLOAT32,
     FLOAT64,
     DType,
+    itemsize_of,
     real_part,
 )
 from tensorcore._cuda.driver cimport Handle
@@ -108,7 +109,10 @@ cdef bint try_gemm(Queue queue, const Operand* operands, const Space* space) exc
     if not (out.pitch and a.pitch and b.pitch):
         return False
     for axis in range(4):
-        if space.shape[axis] > INT_LIMIT or (axis < 3 and space.strides[axis][0] < 0):
+        if space.shape[axis] > INT_LIMIT:
+            return False
+    for k in range(3):  # our complex numbers may be aligned only as their parts are
+        if space.strides[k][0] < 0 or <size_t>operands[k].data % itemsize_of(dtype):
             return False
     if not is_available():
         return False

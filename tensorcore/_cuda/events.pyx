@@ -94,7 +94,11 @@ cdef int keep_until(Event event, object kept) except -1:
 
 
 cpdef int drop_finished() except -1:
-    # Dropping an object may come back here, so each leaves the list before it dies.
-    while pending and (<tuple>pending[0])[0].done:
-        pending.pop(0)
+    # Any step here may run a finalizer that comes back, and takes entries off the list.
+    while pending:
+        oldest = pending[0]
+        if not oldest[0].done:
+            break
+        if pending and pending[0] is oldest:
+            del pending[0]
     return 0

@@ -43,7 +43,8 @@ cdef Py_ssize_t size_class(Py_ssize_t nbytes) noexcept:
 
 cdef int open_pool(Context context) except -1:
     cdef PoolProperties properties
-    cdef size_t never = -1
+    cdef size_t never = -1, free
+    check(cu.MemGetInfo(&free, &context.total_bytes), "creating a memory pool")
     memset(&properties, 0, sizeof(properties))
     properties.allocation_type = PINNED_ALLOCATION
     properties.location_type = ON_DEVICE
@@ -55,6 +56,12 @@ cdef int open_pool(Context context) except -1:
     )
 
 
+cdef int take_from_pool(Block block, Queue queue, size_t nbytes) noexcept:
+    if nbytes > queue.context.total_bytes:
+        return OUT_OF_MEMORY  # spares the driver from collecting all that there is first
+    return cu.MemAllocFromPoolAsync(&block.data, nbytes, queue.context.pool, queue.handle)
+
+
 cdef Block new_block(Queue queue, Py_ssize_t nbytes):
     cdef Context context = queue.context
     cdef Block block = Block.__new__(Block)
@@ -62,14 +69,14 @@ cdef Block new_block(Queue queue, Py_ssize_t nbytes):
     with context:
         if context.pool == NULL:
             open_pool(context)
-        status = cu.MemAllocFromPoolAsync(&block.data, nbytes, context.pool, queue.handle)
+        status = take_from_pool(block, queue, nbytes)
         if status:
             empty_cache(context)
-            status = cu.MemAllocFromPoolAsync(&block.data, nbytes, context.pool, queue.handle)
+            status = take_from_pool(block, queue, nbytes)
         if status:
             empty_cache(context)  # a failed attempt may leave what it could get in the pool
             check(cu.MemGetInfo(&free, &total), "allocating")
-            if status == OUT_OF_MEMORY or <size_t>nbytes > total:
+            if status == OUT_OF_MEMORY:
                 raise MemoryError(
                     f"{context.device}: cannot allocate {nbytes:,} bytes; {free:,} of {total:,} "
                     f"are free with the cache emptied, and tensors hold {context.bytes_in_use:,}. "

@@ -170,11 +170,13 @@ def test_matmul(product):
 
     shapes = [((2, 70, 19), (19, 21)), ((3, 48), (48,)), ((21,), (21, 12)), ((7, 5), (5, 3))]
     shapes += [((1027, 3), (3,)), ((9001,), (9001,))]
-    shapes += [((128, 65, 2), (128, 2, 65))] * (128 in product.tile_sides)
     for left, right in shapes:
         arrays = [sample(product.left, left), sample(product.right, right, 1)]
         ulps = 1 if real_part(product.out).is_half else 8
         check(multiply, arrays, ulps, 4 * left[-1] ** 0.5)
+    if 128 in product.tile_sides:  # reversed, so that cuBLAS cannot take it
+        arrays = [sample(product.left, (128, 65, 5)), sample(product.right, (128, 5, 65), 1)]
+        check(lambda a, b: a[..., ::-1] @ b, arrays, ulps, 8)
     assert_ran("matmul", [f"matmul_{product.name}_{side}" for side in product.tile_sides])
     assert_ran("dot", [f"{product.fold.name}_{form}" for form in product.fold.forms])
 

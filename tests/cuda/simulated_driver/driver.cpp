@@ -1,7 +1,7 @@
 // A stand-in for libcuda.so.1 with two GPUs, which interprets PTX on the host.
 //
 // A stream's work runs as late as CUDA's rules allow: only when something waits for it. So a
-// missing wait gives a wrong result here. Races within a kernel, and speed, are not modelled.
+// missing wait gives a wrong result here. Races in global memory, and speed, are not modelled.
 
 #include <unistd.h>
 
@@ -312,7 +312,53 @@ ENTRY(cuMemcpyPeerAsync,
           return success;
       })
 
+// One operand of a product, in column-major order.
+struct Matrices {
+    u64 address;
+    i64 pitch, stride;
+    bool is_transposed;
+};
+
+template <class T>
+void multiply(int device, Matrices a, Matrices b, Matrices c, int m, int n, int k, int count) {
+    auto at = [&](Matrices x, i64 number, i64 row, i64 column) -> T& {
+        if (x.is_transposed) std::swap(row, column);
+        u64 address = x.address + (number * x.stride + column * x.pitch + row) * sizeof(T);
+        return *(T*)memory.bytes(address, sizeof(T), device);
+    };
+    for (int number = 0; number < count; ++number)
+        for (int place = 0; place < m * n; ++place) {
+            double sum = 0;
+            for (int step = 0; step < k; ++step)
+                sum += at(a, number, place % m, step) * at(b, number, step, place / m);
+            at(c, number, place % m, place / m) = sum;
+        }
+}
+
 }  // namespace
+
+// As much of cuBLAS as we call, for float32 and float64. A handle holds its stream.
+extern "C" {
+int cublasCreate_v2(Stream*** handle) { return give(handle, new Stream*()); }
+int cublasSetStream_v2(Stream** handle, Stream* stream) { return give(handle, stream); }
+int cublasSetMathMode(Stream**, int) { return success; }
+const char* cublasGetStatusString(int) { return "refused"; }
+int cublasGemmStridedBatchedEx(Stream** handle, int a_turned, int b_turned, int m, int n, int k,
+                               const char* alpha, u64 a, int type, int a_pitch, i64 a_stride, u64 b,
+                               int, int b_pitch, i64 b_stride, const char*, u64 c, int, int c_pitch,
+                               i64 c_stride, int count, int, int) {
+    std::lock_guard<std::mutex> lock(mutex);
+    if (type > 1 || (type ? *(const double*)alpha : *(const float*)alpha) != 1 || c_pitch < m ||
+        a_pitch < (a_turned ? k : m) || b_pitch < (b_turned ? n : k))
+        return invalid_value;
+    enqueue(*handle, [=, device = current().device] {
+        (type ? multiply<double> : multiply<float>)(device, {a, a_pitch, a_stride, a_turned != 0},
+                                                    {b, b_pitch, b_stride, b_turned != 0},
+                                                    {c, c_pitch, c_stride, false}, m, n, k, count);
+    });
+    return success;
+}
+}
 
 extern "C" int cuGetProcAddress_v2(const char* name, void** address, int, u64, int* outcome) {
     auto found = entry_points.find(name);

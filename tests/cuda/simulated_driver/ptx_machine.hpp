@@ -58,7 +58,16 @@ private:
         }
     };
 
+    // Who touched a place in shared memory since the last barrier.
+    struct Use {
+        u64 phase;
+        const Thread* user;  // null if several have read it
+        bool is_written;
+    };
+
     Memory& memory_;
+    u64 phase_ = 0;
+    std::vector<Use> uses_ = std::vector<Use>(256 << 10);
     Launch* launch_;
     Allocation recent_;
     std::vector<Thread> threads_{1024};
@@ -102,6 +111,7 @@ private:
         }
         memset(shared_.data(), 0xcd, launch_->module->static_shared);
         for (bool waiting = true; waiting;) {
+            ++phase_;
             for (unsigned first = 0; first < count; first += 32)
                 run_warp(&threads_[first], std::min(32u, count - first));
             waiting = false;
@@ -159,6 +169,18 @@ private:
         }
     }
 
+    char* use_shared(const Thread& thread, const Instruction& in, u64 offset, u64 size) {
+        if (in.opcode != op_ld && in.opcode != op_st) return &shared_[offset];
+        for (u64 element = offset; element < offset + size; element += in.type.bits / 8) {
+            Use& use = uses_[element];
+            if (use.phase != phase_) use = {phase_, &thread, false};
+            use.is_written |= in.opcode == op_st;
+            if (use.user != &thread) use.user = nullptr;
+            if (use.is_written && use.user == nullptr) throw Fault("a race in shared memory");
+        }
+        return &shared_[offset];
+    }
+
     char* resolve(Thread& thread, const Instruction& in, u64 address, u64 size) {
         if (in.has(mod_shared)) address = uint32_t(address);
         if (address & (size - 1)) throw Fault("an access is misaligned");
@@ -171,7 +193,7 @@ private:
             if (within(stack_base, thread.stack.size())) return &thread.stack[address - stack_base];
             if (within(shared_base, launch_->module->static_shared) ||
                 within(shared_base + Module::dynamic_shared, launch_->dynamic_shared))
-                return &shared_[address - shared_base];
+                return use_shared(thread, in, address - shared_base, size);
         }
         if (!recent_.holds(address, size))
             recent_ = memory_.checked(address, size, launch_->module->device);
