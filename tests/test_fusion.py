@@ -3,9 +3,9 @@ import threading
 
 import numpy as np
 import pytest
-from support import LAYOUTS, assert_close, assert_equal, pick, random_array, to_numpy, to_tensor
 
 import tensorcore as tc
+from support import LAYOUTS, assert_close, assert_equal, pick, random_array, to_numpy, to_tensor
 
 SHAPE = (72, 64)  # large enough to be deferred
 ADDS_IN_PLACE = "reads 2, writes 1: multiply, add, then add"
@@ -104,7 +104,9 @@ def random_program(rng, n_inputs):
 def test_random_programs_give_the_same_bits(rng, device):
     for _ in range(200 if device == "cpu" else 3):
         dtypes = [pick(rng, ["float32", "float64", "int32", "uint8"]) for _ in range(2)]
-        inputs = [to_tensor(random_array(rng, SHAPE, d), pick(rng, LAYOUTS), device) for d in dtypes]
+        inputs = [
+            to_tensor(random_array(rng, SHAPE, d), pick(rng, LAYOUTS), device) for d in dtypes
+        ]
         assert_same_as_plain(random_program(rng, 2), *inputs)
 
 

@@ -104,7 +104,9 @@ CASES = [
         "def f(p, y): return -(y * xp.log(p) + (1 - y) * xp.log(1 - p)).mean()",
     ),
     fused("softmax, 4096x1000", "x = normal((4096, 1000))", SOFTMAX),
-    fused("layer norm, 8192x768", "x = normal((8192, 768)); gain, bias = rand((2, 768))", LAYER_NORM),
+    fused(
+        "layer norm, 8192x768", "x = normal((8192, 768)); gain, bias = rand((2, 768))", LAYER_NORM
+    ),
     fused(
         "pairwise distances, 1000x800x64",
         "a = rand((1000, 64)); b = rand((800, 64))",

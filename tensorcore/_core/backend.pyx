@@ -76,8 +76,8 @@ cdef class Backend:
         Views and indices are as for gather; an index out of range is skipped. Two places reach
         the same element only along axes where the target's stride is 0.
 
-        The host takes the places in row-major order, and adds any dtype. Other devices may take them
-        in any order: they get REPLACE only where no element is reached twice, and ADD and
+        The host takes the places in row-major order, and adds any dtype. Other devices may take
+        them in any order: they get REPLACE only where no element is reached twice, and ADD and
         KEEP_LARGER only for int64, where atomic operations give a repeatable result.
         """
         raise self.lacks("scatter")

@@ -32,9 +32,10 @@ cdef inline void cast(char* target, DType to, char* source, DType of, Py_ssize_t
 
 
 cdef inline char* staged(
-    Tile tile, DType of, DType to, Py_ssize_t rows, Py_ssize_t columns, Buffer* buffer, Buffer* spare
+    Tile tile, DType of, DType to, Py_ssize_t rows, Py_ssize_t columns,
+    Buffer* buffer, Buffer* spare,
 ) noexcept:
-    """Where an input's elements are contiguous and of the loop's dtype; NULL if they are too many."""
+    """Where an input's elements are contiguous and of the loop's dtype; NULL if too many."""
     cdef char* data = tile.data
     if not is_dense(tile, rows, columns):
         if rows * columns > MOST_STAGED:

@@ -305,7 +305,8 @@ cdef bint reduce_one_leaf(Job* job, const Program* program, const Reduction* red
         leaf.index_step = space.strides[job.index_operand][last if job.along else 0]
     (job.kernel.along if job.along else job.kernel.across)(<char*>states, &leaf)
     job.plan.program = program
-    job.plan.row_strides[0], job.plan.column_strides[0] = space.strides[0][0], space.strides[0][last]
+    job.plan.row_strides[0] = space.strides[0][0]
+    job.plan.column_strides[0] = space.strides[0][last]
     store_results(job, program.operands[0].data, <char*>states, n)
     return True
 

@@ -40,7 +40,8 @@ cdef View convert(str name, View source, DType dtype, Py_UCS4 order):
     warn_if_lossy(name, source.dtype, dtype)
     cdef View copy = new_tensor(backend_of(source), layout_like(source.layout, order), dtype)
     cdef Py_ssize_t nbytes = copy.storage.nbytes
-    if copy.layout is source.layout and dtype == source.dtype and nbytes < SMALL_COPY and on_host(copy):
+    cdef bint has_same_bytes = copy.layout is source.layout and dtype == source.dtype
+    if has_same_bytes and nbytes < SMALL_COPY and on_host(copy):
         memcpy(address_of(copy), acquire(name, source, READ), nbytes)
     else:
         fill_new(name, COPY_LOOPS[dtype], copy, (source,))

@@ -109,9 +109,13 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
         if python_type_of(<object>view) != NO_DTYPE:
             if not hold_number(args[position], loop.inputs[position], <object>view):
                 return None
-        elif dtypes[position] == loop.inputs[position] and ((<View>view).layout.ndim or out is None):
+        elif dtypes[position] == loop.inputs[position] and (
+            (<View>view).layout.ndim or out is None
+        ):
             args[position] = address_of(<View>view)
-            if out is not None and not is_clear_of(out, address_of(out), args[position], dtypes[position]):
+            if out is not None and not is_clear_of(
+                out, address_of(out), args[position], dtypes[position]
+            ):
                 return None
         elif n == 1 or (<View>view).layout.ndim == 0:
             cast_args[0], cast_args[1] = address_of(<View>view), args[position]

@@ -182,7 +182,9 @@ cdef View apply(Op op, tuple operands, View out=None, DType dtype=NO_DTYPE, str 
         inputs = simplify_power(views, &loop)
 
     cdef bint on_host = backend.device is HOST
-    cdef bint may_warn = op.divides and on_host and is_integer(loop.result) and may_be_zero(views[1])
+    cdef bint may_warn = (
+        op.divides and on_host and is_integer(loop.result) and may_be_zero(views[1])
+    )
     cdef bint watches = op.signals and on_host and not is_integer(loop.result) and errors_matter()
     if watches and (out is not None or is_half(loop.result)):
         # The result may overwrite an input, and rounding to half precision raises no flag.

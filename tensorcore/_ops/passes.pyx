@@ -80,7 +80,7 @@ cdef bint repeats_elements(const Space* space, const Walk* walk, Py_ssize_t avai
 @cython.final
 cdef class Pass:
     cdef bint add_output(self, View view, bint is_stored) except -1:
-        """Have the next output receive the view's values; False if that needs another pass first."""
+        """Have the next output receive the view's values; False if another pass must come first."""
         cdef Walk walk
         cdef Operand* output = self.program.operands
         while output.value != NO_VALUE:
@@ -173,7 +173,9 @@ cdef class Pass:
     cdef str describe(self):
         cdef const Program* program = self.program
         shape = tuple([program.space.shape[axis] for axis in range(program.space.ndim)])
-        names = [op_table.LOOPS[program.steps[k].loop.number].op.name for k in range(program.n_steps)]
+        names = [
+            op_table.LOOPS[program.steps[k].loop.number].op.name for k in range(program.n_steps)
+        ]
         n_read = sum([(<View>view).storage is not INLINE for view in self.inputs])
         return f"{shape}: reads {n_read}, writes {program.n_outputs}: {', '.join(names)}"
 

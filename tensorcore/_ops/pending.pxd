@@ -6,7 +6,7 @@ from tensorcore._core.view cimport View
 from tensorcore._ops.passes cimport Pass
 
 cdef enum:
-    SMALLEST_DEFERRED = 4096  # elements; fewer stay in the cache, and are quicker to compute at once
+    SMALLEST_DEFERRED = 4096  # elements; fewer stay in the cache and are quicker to compute at once
 
 cdef View defer(Backend backend, const Loop* loop, Layout layout, tuple inputs)
 cdef Pass pass_ending_in(str name, Program* program, View x)

@@ -235,7 +235,7 @@ cdef bint lie_alike(Node first, Node second) noexcept:
 
 
 cdef list next_group(Session session):
-    """Held storages that one pass can fill, oldest first: the newest, and those laid out like it."""
+    """Held storages that one pass can fill, oldest first: the newest and those laid out like it."""
     cdef list group = []
     cdef Storage storage, newest = None
     for address in reversed(pending):
