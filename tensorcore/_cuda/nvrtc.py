@@ -4,7 +4,9 @@ cuda-python's binding cannot be told which NVRTC to load, and the build must hav
 """
 
 import ctypes
-from collections.abc import Sequence
+import locale
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +23,18 @@ class CompileError(ValueError):
 class Compiled(NamedTuple):
     image: bytes
     symbols: list[str]  # the linker's name for each expression
+
+
+@contextmanager
+def _keeping_locale() -> Iterator[None]:
+    """NVRTC switches the process and the thread to the C locale, where open() assumes ASCII."""
+    uselocale = ctypes.CFUNCTYPE(c_void_p, c_void_p)(("uselocale", ctypes.CDLL(None)))
+    of_process, of_thread = locale.setlocale(locale.LC_ALL), uselocale(None)
+    try:
+        yield
+    finally:
+        locale.setlocale(locale.LC_ALL, of_process)
+        uselocale(of_thread)
 
 
 class Compiler:
@@ -41,6 +55,7 @@ class Compiler:
         self._call("nvrtcGetSupportedArchs", numbers)
         return list(numbers)
 
+    @_keeping_locale()
     def compile(
         self,
         source: str,

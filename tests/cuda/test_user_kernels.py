@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import tensorcore as tc
+from support import run_python
 
 SOURCE = """
 using tensorcore::TensorView;
@@ -87,3 +88,15 @@ def test_compile_error_names_the_users_line():
 def test_example(capsys):
     runpy.run_path(Path(__file__).parents[2] / "examples" / "cuda_kernel.py")
     assert "NumPy agrees" in capsys.readouterr().out
+
+
+def test_compiling_keeps_the_locale():
+    run_python("""
+        import locale
+        from tensorcore._cuda.signatures import installed_compiler
+
+        before = locale.setlocale(locale.LC_ALL, "C.UTF-8")
+        installed_compiler().compile("__global__ void f() {}", "f.cu", "compute_75", [])
+        assert locale.setlocale(locale.LC_ALL) == before
+        assert locale.getencoding() == "UTF-8"
+    """)
