@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tensorcore._cpu.callbacks import map_parts
 from tensorcore._dtype_functions import result_type
@@ -19,7 +18,7 @@ _DIRECT, _ITERATIVE = 15, 150
 _LONGEST_SIDE = 64
 
 
-def _by_batches(function: Callable[[slice], Any], matrices: NDArray[Any], cost: int) -> Any:
+def _by_batches(function: Callable[[slice], Any], matrices: np.ndarray, cost: int) -> Any:
     """`function(part)` works on a slice of the first axis."""
     if max(matrices.shape[-2:]) > _LONGEST_SIDE:
         return from_numpy(function(slice(None)))

@@ -11,7 +11,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
-from numpy.typing import NDArray
 
 from tensorcore._cpu.callbacks import map_parts
 from tensorcore._tensor.creation import asarray, empty_like
@@ -51,7 +50,7 @@ _OPPOSITE = {None: "forward", "backward": "forward", "forward": "backward"}
 _FEW_ELEMENTS = 1 << 14
 
 
-def _transform_lines(signal: NDArray[Any], step: _Step, norm: _Norm) -> NDArray[Any]:
+def _transform_lines(signal: np.ndarray, step: _Step, norm: _Norm) -> np.ndarray:
     """A writable signal is the result of an earlier step, and may be overwritten."""
     function, n, axis = step
     axis = normalize_axis_index(axis, signal.ndim)
@@ -59,7 +58,7 @@ def _transform_lines(signal: NDArray[Any], step: _Step, norm: _Norm) -> NDArray[
         signal = np.zeros((*signal.shape[:axis], 1, *signal.shape[axis + 1 :]), signal.dtype)
     others = [other for other in range(signal.ndim) if other != axis and signal.shape[other] > 1]
     if signal.size < _FEW_ELEMENTS or not others:
-        result: NDArray[Any] = function(signal, n, axis, norm)
+        result: np.ndarray = function(signal, n, axis, norm)
         return result
     # Cut where the parts lie furthest apart, unless that axis is too short to share out evenly.
     cut = max(others, key=lambda k: (min(signal.shape[k], 64), abs(signal.strides[k])))

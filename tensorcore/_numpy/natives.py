@@ -12,7 +12,6 @@ from tensorcore._tensor import (
     manipulation,
     norms,
     products,
-    selection,
     shifting,
     statistics,
 )
@@ -46,13 +45,6 @@ _SAME_NAME = {
 _LINALG_APART = {"LinAlgError", "eig", "eigvals", "lstsq", "matrix_rank", "pinv"}
 
 
-def _where(condition, *choices):  # type: ignore[no-untyped-def]
-    if not choices:
-        return selection.nonzero(condition)
-    is_ours = len(choices) == 2 and choices[0] is not None and choices[1] is not None
-    return arithmetic.where(condition, *choices) if is_ours else NotImplemented
-
-
 def register() -> None:
     indexing_and_sorting.register()
     for module, names in _SAME_NAME.items():
@@ -80,7 +72,7 @@ def register() -> None:
             np.rad2deg: spellings.degrees,
             np.std: statistics.numpy_std,
             np.var: statistics.numpy_var,
-            np.where: _where,
+            np.where: arithmetic.numpy_where,
             (np.add, "reduce"): spellings.reducing(statistics.sum, True),
             (np.logical_and, "reduce"): spellings.reducing(statistics.all, False),
             (np.logical_or, "reduce"): spellings.reducing(statistics.any, False),

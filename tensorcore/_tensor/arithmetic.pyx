@@ -35,12 +35,21 @@ cdef Op ISCLOSE = find_op("isclose"), ISCLOSE_OR_NAN = find_op("isclose_or_nan")
 cdef Op RINT = find_op("rint"), MULTIPLY = find_op("multiply"), DIVIDE = find_op("divide")
 
 
+cdef View choose(tuple operands):
+    cdef View result = apply(WHERE, as_operands("where", operands))
+    return convert("where", result, result.dtype, "C") if result.is_scalar else result
+
+
 def where(condition, x1=None, x2=None, /):
     """x1 where the condition is true, and x2 elsewhere. With neither, `nonzero(condition)`."""
-    if x1 is None and x2 is None:
-        return nonzero(condition)
-    cdef View result = apply(WHERE, as_operands("where", (condition, x1, x2)))
-    return convert("where", result, result.dtype, "C") if result.is_scalar else result
+    return nonzero(condition) if x1 is None and x2 is None else choose((condition, x1, x2))
+
+
+def numpy_where(*operands):
+    """As where, but None is an operand, which no tensor holds, and so leaves the call to NumPy."""
+    if len(operands) == 1:
+        return nonzero(operands[0])
+    return choose(operands) if len(operands) == 3 else NotImplemented
 
 
 cdef tuple plan_clip(View view, min, max):

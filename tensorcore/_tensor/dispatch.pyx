@@ -5,11 +5,12 @@ The layer above fills in the table.
 
 cimport cython
 cimport numpy as cnp
+from cpython.object cimport PyObject_Call
 
 from tensorcore._core.ops cimport Op, find_op
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.views cimport expand_dims
-from tensorcore._tensor.elementwise cimport call_with_options
+from tensorcore._tensor.elementwise cimport call, call_with_options
 from tensorcore._tensor.fallback cimport run_in_numpy
 from tensorcore._tensor.importing cimport as_operands, as_view, is_known
 
@@ -72,6 +73,8 @@ cdef class Native:
         for value in args:
             if value is NOT_GIVEN:
                 return False
+        if not options:
+            return True
         for key, value in options.items():
             if value is NOT_GIVEN or not (key in self.keywords or self.takes_any_keyword):
                 return False
@@ -100,7 +103,7 @@ cdef class Native:
             if not self.takes(args, options):
                 return NotImplemented
         try:
-            return self.function(*args, **options) if options else self.function(*args)
+            return PyObject_Call(self.function, args, options)  # `**` would copy them
         except UnsupportedDataError:
             return NotImplemented
 
@@ -144,13 +147,16 @@ cdef inline bint all_known(tuple operands) except -1:
     return True
 
 
-cdef object call_op(Op op, tuple inputs, dict options):
+cdef object call_op(Op op, tuple inputs, tuple outputs, dict options):
     if op.compares and cnp.PyArray_CheckExact(inputs[0]) and cnp.PyArray_NDIM(inputs[0]) == 0:
         inputs = (inputs[0][()], inputs[1])  # NumPy made `scalar < x` an array, which has a device
     if not options:
         return apply(op, as_operands(op.name, inputs))
-    if not UFUNC_OPTIONS.issuperset(options):
-        return NotImplemented
+    if len(options) == len(outputs) == 1:
+        return call(op, inputs, outputs[0])
+    for name in options:
+        if name not in UFUNC_OPTIONS:
+            return NotImplemented
     return call_with_options(
         op, inputs, options.get("out"), options.get("where", True), options.get("dtype"),
         options.get("casting"), options.get("order"),
@@ -170,7 +176,8 @@ cdef object native_ufunc(object ufunc, object method, tuple inputs, tuple output
     cdef Op op = <Op>ops.get(ufunc)
     if op is not None and len(inputs) == op.arity and (is_call or method == "outer"):
         try:
-            return call_op(op, inputs if is_call else outer_operands(op.name, inputs), options)
+            operands = inputs if is_call else outer_operands(op.name, inputs)
+            return call_op(op, operands, outputs, options)
         except UnsupportedDataError:
             return NotImplemented
     cdef Native native = find_native(ufunc if is_call else (ufunc, method))

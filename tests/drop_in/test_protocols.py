@@ -20,6 +20,7 @@ def test_other_calls_run_in_numpy_and_give_tensors():
     assert_equal(np.frexp(x)[1], np.frexp(values)[1])
     assert_equal(np.add.reduceat(x, [0, 2]), [4.0, 2.0])
     assert isinstance(np.fmax.reduce(x), tc.Scalar)
+    assert np.where(x > 1, x, None).tolist() == [3, None, 2]
     assert np.array2string(x) == "[3. 1. 2.]"
     assert np.zeros_like(x, dtype=object).dtype == object
     assert_equal(np.median(x.copy(), overwrite_input=True), 2.0)
