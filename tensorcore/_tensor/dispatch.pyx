@@ -96,7 +96,7 @@ cdef class Native:
             and (name in self.keywords or value is not self.numpy_defaults.get(name, NOT_GIVEN))
         }
 
-    cdef object call(self, tuple args, dict options):
+    cdef object run(self, tuple args, dict options):
         """NotImplemented leaves the call to NumPy; the function may return that too."""
         if not self.takes(args, options):
             args, options = self.respelled(args, options)
@@ -183,7 +183,7 @@ cdef object native_ufunc(object ufunc, object method, tuple inputs, tuple output
     cdef Native native = find_native(ufunc if is_call else (ufunc, method))
     if native is None:
         return NotImplemented
-    return native.call(inputs, {**options, "out": outputs[0]} if len(outputs) == 1 else options)
+    return native.run(inputs, {**options, "out": outputs[0]} if len(outputs) == 1 else options)
 
 
 cdef inline bint overrides(object cls, str protocol) except -1:
@@ -230,7 +230,7 @@ cdef object array_function(View caller, object function, object types, tuple arg
         ours = options
         if native.creates and options.get("device") is None:
             ours = {**options, "device": caller.storage.device}
-        result = native.call(args, ours)
+        result = native.run(args, ours)
         if result is not NotImplemented:
             return result
     out = options.get("out")

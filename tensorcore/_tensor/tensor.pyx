@@ -37,6 +37,7 @@ from tensorcore._tensor.nested cimport to_nested
 
 import numpy as np
 
+from tensorcore._core.errors import UnsupportedDataError
 from tensorcore._tensor import arithmetic, creation, manipulation, printing, products, statistics
 from tensorcore._tensor.flags import Flags
 
@@ -305,10 +306,17 @@ cdef class Tensor(Operators):
         return convert_scalar("view", x, x.dtype) if self.is_scalar else x
 
     def astype(self, dtype, order=None, casting=None, subok=True, copy=True):
-        """The elements in another dtype. Floats become integers by truncating and saturating."""
-        if copy is True and order is None and casting is None and not self.is_scalar:
-            return convert_lazily("astype", stable(self), parse_dtype(dtype, FLOAT64), "K")
-        return creation.astype(self, dtype, order, casting or "unsafe", copy=copy)
+        """The elements in another dtype. Floats become integers by truncating and saturating.
+
+        For a dtype that no tensor holds, such as `str`, the result is NumPy's.
+        """
+        try:
+            if copy is True and order is None and casting is None and not self.is_scalar:
+                return convert_lazily("astype", stable(self), parse_dtype(dtype, FLOAT64), "K")
+            return creation.astype(self, dtype, order, casting or "unsafe", copy=copy)
+        except UnsupportedDataError:
+            array = to_numpy("astype", stable(self))
+        return (array[()] if self.is_scalar else array).astype(dtype, order, casting or "unsafe")
 
     def copy(self, order="C"):
         """A writable copy."""

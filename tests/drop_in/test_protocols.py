@@ -150,6 +150,7 @@ def test_methods_that_run_in_numpy(tmp_path):
     x.tofile(tmp_path / "x")
     assert (tmp_path / "x").read_bytes() == x.tobytes()
     assert x.ctypes.data == x.data_ptr
+    assert x[3:].astype(str).tolist() == [x[3].astype(str)] == ["7"]
     assert x.base is None
     assert x[1:].base is x.storage
 
