@@ -178,6 +178,7 @@ def test_long_masks(rng, dtype, density):
         [0.0],
         1.0,
         "a",
+        b"\x01",
         [2**63 - 1],
         [-(2**63)],
         ([-(2**63)], [0]),
@@ -185,7 +186,7 @@ def test_long_masks(rng, dtype, density):
         (..., [0], ...),
         ([3], slice(0)),
     ],
-    ids=str,
+    ids=repr,
 )
 def test_a_bad_key_changes_nothing(key, device):
     tensor = tc.zeros((3, 4), device=device)

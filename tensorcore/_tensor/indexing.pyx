@@ -90,6 +90,8 @@ cdef object index_operand(View x, object item):
     cdef View view
     if isinstance(item, View):
         view = stable(<View>item)
+    elif isinstance(item, bytes):  # a buffer of integers, but text to NumPy
+        raise IndexError(f"indexing: {reprlib.repr(item)} is not a valid index")
     else:
         try:
             view = as_view_beside("indexing", item, x, NO_DTYPE)
