@@ -10,7 +10,7 @@ from tensorcore._cpu.memory cimport allocate
 from tensorcore._cpu.threads cimport run_parallel, threads_for
 
 cdef enum:
-    WORK_PER_ELEMENT = 24
+    WORK_PER_ELEMENT = 16
 
 cdef ScanTable* table = <ScanTable*>kernel_table("scans")
 

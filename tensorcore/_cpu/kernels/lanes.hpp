@@ -53,19 +53,15 @@ template <class T> TC_FN void compact(T* out, const T* x, u64 bits) {
 
 // The running sums of the lanes. Each half adds the last sum of the half before it (Sklansky's
 // order), so that, rounding included, they never fall unless an element is negative.
-TC_FN Lanes<f64> running_sums(Lanes<f64> sums) {
-#pragma GCC unroll 3
-    for (int half = 1; half < lane_count<f64>; half *= 2) {
-        Lanes<f64> before;
-        Lanes<i64> is_upper;
-#pragma GCC unroll 8
-        for (int lane = 0; lane < lane_count<f64>; ++lane) {
-            before[lane] = sums[(lane & -2 * half) + half - 1];
-            is_upper[lane] = lane & half;
-        }
-        sums = is_upper != 0 ? sums + before : sums;
+template <int Half = 1, class V, std::size_t... Lane>
+TC_FN V running_sums(V sums, std::index_sequence<Lane...> lanes) {
+    if constexpr (Half < sizeof...(Lane)) {
+        constexpr Lanes<i64> is_upper{(Lane & Half ? -1 : 0)...};
+        V before{sums[Lane / (2 * Half) * 2 * Half + Half - 1]...};
+        return running_sums<2 * Half>(is_upper ? sums + before : sums, lanes);
+    } else {
+        return sums;
     }
-    return sums;
 }
 
 // out[i] = high + (low + (x[0] + ... + x[i])) unless `out` is null. The n elements fill whole
@@ -74,12 +70,23 @@ template <class T> TC_FN f64 add_up(T* out, const T* x, std::ptrdiff_t n, f64 hi
     constexpr int width = lane_count<f64>;
     Lanes<f64> total = splat(-0.0);
     for (std::ptrdiff_t at = 0; at < n; at += width) {
-        Lanes<f64> sums = running_sums(load<f64>(x + at));
+        Lanes<f64> sums = running_sums(load<f64>(x + at), std::make_index_sequence<width>());
         Lanes<f64> results = high + (low + (total + sums));
         if (out) store(out + at, __builtin_convertvector(results, Vector<T, width>));
         total += splat(sums[width - 1]);
     }
     return total[0];
+}
+
+// out[i] = start + x[0] + ... + x[i], wrapping, where the n elements fill whole vectors.
+TC_FN void add_up_integers(i64* out, const i64* x, std::ptrdiff_t n, i64 start) {
+    constexpr int width = lane_count<u64>;
+    Lanes<u64> total = splat(u64(start));
+    for (std::ptrdiff_t at = 0; at < n; at += width) {
+        auto sums = running_sums(load_bytes<Lanes<u64>>(x + at), std::make_index_sequence<width>());
+        store(out + at, total + sums);
+        total += splat(sums[width - 1]);
+    }
 }
 
 }  // namespace tensorcore::simd
