@@ -173,3 +173,8 @@ def test_complex_expm1_at_infinity_and_nan(dtype, device):
 
 def test_an_empty_spectrum_gives_a_silent_signal():
     assert_equal(tc.fft.irfft(tc.zeros((2, 0), tc.complex64), 4), np.zeros((2, 4), "float32"))
+
+
+@pytest.mark.parametrize("k", [2**63, -(2**70)])
+def test_eye_with_a_diagonal_far_outside(k):
+    assert_equal(tc.eye(2, 3, k=k), np.zeros((2, 3)))

@@ -216,5 +216,6 @@ def eye(n_rows, n_cols=None, /, k=0, dtype=None, order="C", *, device=None):
     """A matrix of zeros with ones on diagonal `k`, which is above the main one if positive."""
     shape = (n_rows, n_rows if n_cols is None else n_cols)
     cdef View x = new_shaped("eye", shape, parse_dtype(dtype, FLOAT64), order, device, True)
-    initialize("eye", diagonal(x, parse_length("eye", k), 0, 1, False), 1)
+    if not (type(k) is int and abs(k) > x.layout.size):  # a diagonal may lie any way outside
+        initialize("eye", diagonal(x, parse_length("eye", k), 0, 1, False), 1)
     return x
