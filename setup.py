@@ -33,6 +33,7 @@ FLAGS = [
     "-std=c++17",
     "-g0",
     "-fvisibility=hidden",
+    "-fno-plt",
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fno-trapping-math",

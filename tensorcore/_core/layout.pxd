@@ -23,6 +23,7 @@ cdef class Layout:
     cdef Py_ssize_t low
     cdef Py_ssize_t high
     cdef Py_ssize_t[2 * INLINE_NDIM] inline_axes
+    cdef object more_axes  # the memory of shape and strides, if they do not fit inline
     cdef tuple cached_shape
 
     cdef Layout seal(self)

@@ -1,7 +1,7 @@
 """Where each element of a tensor lies, with no data attached."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.bytearray cimport PyByteArray_AS_STRING
 from cpython.number cimport PyNumber_AsSsize_t
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
@@ -17,14 +17,14 @@ from tensorcore._core.axes cimport (
     parse_shape,
 )
 from tensorcore._core.limits cimport MAX_NDIM, add_overflows, ceil_div, magnitude, mul_overflows
+from tensorcore._core.recycling cimport recycle, uninitialized
 
 cdef extern from *:
     """
-    #define TC_UNINITIALIZED(cls) _PyObject_New((PyTypeObject*)cls)
     #define TC_SET_REFERENCES(layout, model) \\
-        (layout->__pyx_vtab = model->__pyx_vtab, Py_INCREF(layout->cached_shape = (PyObject*)Py_None))
+        (layout->__pyx_vtab = model->__pyx_vtab, layout->cached_shape = Py_NewRef(Py_None), \\
+         layout->more_axes = Py_NewRef(Py_None))
     """
-    object uninitialized "TC_UNINITIALIZED"(type cls)
     void set_references "TC_SET_REFERENCES"(Layout layout, Layout model)
 
 
@@ -52,38 +52,35 @@ cdef class Layout:
         if shape is None:
             raise TypeError("Layout: expected a shape, got None")
 
-    def __dealloc__(self):
-        if self.shape != self.inline_axes:
-            PyMem_Free(self.shape)
-
     cdef Layout seal(self):
         """Check a layout whose shape, strides and offset are filled in, and derive the rest."""
         cdef Py_ssize_t size = 1, c_stride = 1, length, reach
         cdef bint overflow = False, empty = False
         cdef int axis, last
-        self.low = self.high = self.offset
-        self.is_c_contiguous = self.is_f_contiguous = True
+        cdef Py_ssize_t low = self.offset, high = self.offset
+        cdef bint is_c = True, is_f = True
         for axis in range(self.ndim):
             length = self.shape[axis]
             if length > 1:
-                self.is_f_contiguous &= self.strides[axis] == size
+                is_f &= self.strides[axis] == size
                 overflow |= mul_overflows(size, length, &size)
                 overflow |= mul_overflows(length - 1, self.strides[axis], &reach)
                 if reach < 0:
-                    overflow |= add_overflows(self.low, reach, &self.low)
+                    overflow |= add_overflows(low, reach, &low)
                 else:
-                    overflow |= add_overflows(self.high, reach, &self.high)
+                    overflow |= add_overflows(high, reach, &high)
             empty |= length == 0
             last = self.ndim - 1 - axis
             if self.shape[last] > 1:
-                self.is_c_contiguous &= self.strides[last] == c_stride
+                is_c &= self.strides[last] == c_stride
                 mul_overflows(c_stride, self.shape[last], &c_stride)
-        overflow |= add_overflows(self.high, 1, &self.high)
-        if self.low < 0:  # high - low must fit too
-            overflow |= add_overflows(self.high, -(self.low + 1), &reach)
+        overflow |= add_overflows(high, 1, &high)
+        if low < 0:  # high - low must fit too
+            overflow |= add_overflows(high, -(low + 1), &reach)
             overflow |= add_overflows(reach, 1, &reach)
         if overflow:
             raise ValueError(f"shape {self.shape_tuple()} or its strides are too large")
+        self.low, self.high, self.is_c_contiguous, self.is_f_contiguous = low, high, is_c, is_f
         self.size = size
         if empty:
             self.size = 0
@@ -377,9 +374,8 @@ cdef inline int make_room(Layout layout, Py_ssize_t ndim) except -1:
     if ndim > INLINE_NDIM:
         if ndim > MAX_NDIM:
             raise ValueError(f"a tensor has at most {<int>MAX_NDIM} axes, not {ndim}")
-        layout.shape = <Py_ssize_t*>PyMem_Malloc(2 * ndim * sizeof(Py_ssize_t))
-        if layout.shape == NULL:
-            raise MemoryError()
+        layout.more_axes = bytearray(2 * ndim * sizeof(Py_ssize_t))
+        layout.shape = <Py_ssize_t*>PyByteArray_AS_STRING(layout.more_axes)
         layout.strides = layout.shape + ndim
     layout.ndim = ndim
     return 0
@@ -456,7 +452,7 @@ cdef bint search_index(
 
 cdef Layout blank_layout(Py_ssize_t ndim):
     """A layout for the caller to fill in and seal."""
-    cdef Layout layout = <Layout>uninitialized(Layout)  # __new__ would double the cost of a view
+    cdef Layout layout = <Layout>uninitialized(<void*>Layout)
     set_references(layout, SCALAR_LAYOUT)
     layout.shape = layout.inline_axes
     layout.strides = layout.inline_axes + <int>INLINE_NDIM
@@ -483,4 +479,5 @@ cdef Layout ordered_layout(int ndim, const Py_ssize_t* shape, const int* order):
     return layout.seal()
 
 
+recycle(Layout)
 SCALAR_LAYOUT = Layout.__new__(Layout)

@@ -25,6 +25,9 @@ cdef extern from "numpy/arrayobject.h":
         void* data, int flags, void* parent,
     )
 
+cdef extern from *:
+    int trailing_zeros "__builtin_ctzl"(size_t value)
+
 cnp.import_array()
 
 
@@ -69,7 +72,7 @@ cdef View view_of_ndarray(object array):
     cdef bint misfits = <size_t>first & (itemsize_of(real_part(dtype)) - 1)
     for axis in range(ndim):
         layout.shape[axis], stride = cnp.PyArray_DIM(source, axis), cnp.PyArray_STRIDE(source, axis)
-        layout.strides[axis] = stride // itemsize
+        layout.strides[axis] = stride >> trailing_zeros(itemsize)
         if layout.shape[axis] > 1:
             misfits |= stride & (itemsize - 1)
             layout.offset -= min(layout.strides[axis], 0) * (layout.shape[axis] - 1)

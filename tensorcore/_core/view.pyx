@@ -6,6 +6,7 @@ from cpython.tuple cimport PyTuple_GET_ITEM
 
 from tensorcore._core.dtypes cimport FLOAT64, N_DTYPES
 from tensorcore._core.layout cimport SCALAR_LAYOUT
+from tensorcore._core.recycling cimport recycle, uninitialized
 from tensorcore._core.storage cimport new_storage
 
 from tensorcore._core.errors import ReadOnlyError
@@ -16,7 +17,6 @@ cdef extern from *:
         (Py_INCREF(view->storage = its_storage), Py_INCREF(view->layout = its_layout), \\
          view->__weakref__ = NULL)
     """
-    object uninitialized "_PyObject_New"(PyTypeObject* cls)
     void set_references "TC_SET_REFERENCES"(View view, Storage storage, Layout layout)
 
 INLINE = new_storage(HOST, NULL, 0)
@@ -37,6 +37,9 @@ cdef class View:
         self.read_only = self.is_scalar = True
 
 
+recycle(View)
+
+
 cdef int register_classes(type writable, type read_only, tuple scalar_by_dtype) except -1:
     """Name the subclasses that results are made of, so that no wrapping is needed.
 
@@ -48,7 +51,6 @@ cdef int register_classes(type writable, type read_only, tuple scalar_by_dtype) 
 
 
 cdef inline View instantiate(PyTypeObject* cls, Storage storage, Layout layout, DType dtype):
-    """Bypasses __new__, which takes as long as the rest of a small operation."""
     cdef View view = <View>uninitialized(cls)
     set_references(view, storage, layout)
     view.dtype, view.is_dynamic = dtype, False

@@ -17,7 +17,7 @@ from tensorcore._cpu.picking cimport run_gather, run_scatter
 from tensorcore._cpu.reducing cimport run_reduce
 from tensorcore._cpu.scanning cimport run_scan
 from tensorcore._cpu.sorting cimport run_sort
-from tensorcore._cpu.threads cimport run_parallel, threads_for
+from tensorcore._cpu.threads cimport SMALL_WORK, run_parallel, threads_for
 
 from tensorcore._cpu import memory
 
@@ -40,7 +40,10 @@ cdef class CpuBackend(Backend):
             if nbytes >= LAZY_ZERO_BYTES:
                 return allocate_fresh_pages(nbytes)
             storage = allocate(nbytes)
-        run_parallel(clear_bytes, storage.data, nbytes, threads_for(nbytes / 3.0), nbytes / 3.0)
+        if nbytes < SMALL_WORK:
+            memset(storage.data, 0, nbytes)
+        else:
+            run_parallel(clear_bytes, storage.data, nbytes, threads_for(nbytes / 3.0), nbytes / 3.0)
         return storage
 
     cdef int map(self, Program* program) except -1:

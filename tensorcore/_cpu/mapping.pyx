@@ -30,19 +30,20 @@ from tensorcore._cpu.blocks cimport (
 )
 from tensorcore._cpu.kernels.tables cimport Tile
 from tensorcore._cpu.memory cimport allocate
-from tensorcore._cpu.threads cimport run_parallel, threads_for
+from tensorcore._cpu.threads cimport run_sweep, threads_for
 
 from tensorcore._cpu import machine
 
 cdef enum:
     SHORT_ROW = 24  # fewer elements are not worth a loop call of their own
     SMALL_TILE = 64
+    TILES_PER_THREAD = 16
 
-cdef Py_ssize_t STRIP_BYTES = machine.L1_BYTES // 8
+cdef Py_ssize_t STRIP_BYTES = round_up(machine.L1_BYTES // 12, 1024)
 cdef Py_ssize_t CROSSED_TILE_BYTES = machine.L2_BYTES // 8
 # A job that moves more than this cannot stay in the cache. Large servers report a last level
 # that many other cores share, hence the second limit.
-cdef double STREAMING_BYTES = min(
+cdef double STREAMING_BYTES = 0.75 * min(
     machine.L3_BYTES, 32 * machine.L2_BYTES * machine.processor_count()
 )
 
@@ -100,7 +101,7 @@ cdef void choose_tile(Plan* plan, const Program* program) noexcept:
         itemsize = max(itemsize, itemsize_of(program.steps[step].loop.widened.result))
     cdef Py_ssize_t strip = STRIP_BYTES // itemsize
     plan.is_flat = height > 1 and 2 * width <= strip
-    if plan.is_flat and width >= SHORT_ROW:
+    if plan.is_flat and width >= SHORT_ROW * min(program.n_steps, 4):
         # Longer rows are joined only if that takes no packing, or one that is done once.
         for operand in range(space.n_operands):
             plan.is_flat &= plan.row_strides[operand] == 0 or (
@@ -223,6 +224,10 @@ cdef int run_map(Program* program) except -1:
     if job.plan.scratch_bytes:
         scratch = allocate(job.plan.scratch_bytes * n_threads)
         job.scratch = scratch.data
+    elif job.plan.rows == 1 and not job.is_plain_copy:
+        # With no scratch to keep in the cache, strips can be as long as sharing the work allows.
+        longest = max(job.plan.columns, size // (TILES_PER_THREAD * n_threads))
+        job.plan.columns = even_split(program.space.shape[job.plan.column_axis], longest)
     tile_space(&job.plan, &job.space)
-    run_parallel(map_tiles, &job, size_of(&job.space), n_threads, work)
+    run_sweep(map_tiles, &job, size_of(&job.space), n_threads, work)
     return 0

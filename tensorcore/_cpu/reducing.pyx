@@ -42,15 +42,17 @@ from tensorcore._cpu.kernels.tables cimport (
     Tile,
 )
 from tensorcore._cpu.memory cimport ALIGNMENT, allocate
-from tensorcore._cpu.threads cimport run_parallel, threads_for
+from tensorcore._cpu.threads cimport SMALL_WORK, run_parallel, run_sweep, threads_for
 
 cdef enum:
     SHORT_KEPT_AXIS = 8  # shorter axes do not fill a vector, so the leaf is packed the other way
     SHORT_REDUCED_AXIS = 16
     SMALL_LEAF = 64
+    SHORT_ROW_BYTES = 1024  # such rows are computed several at a time
     SMALLEST_PLANNED = 1024  # elements
     PACKED_LEAF_BYTES = 16384
-    ITEMS_PER_THREAD = 8
+    COMPUTED_LEAF_BYTES = 6144  # several values of this size must fit the first cache
+    ITEMS_PER_THREAD = 16
     UNDECIDED = -1
 
 cdef ReductionTable* table = <ReductionTable*>kernel_table("reductions")
@@ -254,6 +256,8 @@ cdef void choose_leaf(Job* job, Program* program, const Reduction* reduction, in
         and plan.column_strides[1] == 1
     )
     cdef Py_ssize_t leaf_bytes = LEAF_BYTES if in_memory and not reads_twice else PACKED_LEAF_BYTES
+    if program.n_steps:
+        leaf_bytes = COMPUTED_LEAF_BYTES
     cdef Py_ssize_t budget = leaf_bytes // itemsize
     cdef Py_ssize_t group = min(LEAF_COLUMNS, 8 * LEAF_COLUMNS // job.kernel.state_size)
     plan.is_flat = False
@@ -267,6 +271,9 @@ cdef void choose_leaf(Job* job, Program* program, const Reduction* reduction, in
     else:
         plan.columns = min(depth, budget)
         plan.rows = min(outputs, group, budget // plan.columns)
+    cdef bint has_whole_rows = plan.columns == length_of(space, plan.column_axis)
+    if has_whole_rows and plan.rows > 1 and plan.columns * itemsize <= SHORT_ROW_BYTES:
+        plan.is_flat = program.n_steps > 0 or program.operands[1].dtype != reduction.dtype
     job.states_bytes = round_up(
         (plan.rows if job.along else plan.columns) * job.kernel.state_size, ALIGNMENT
     )
@@ -349,7 +356,7 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
         tree_depth += 1
     job.n_runs = 1
     while (
-        n_threads > 1
+        work >= SMALL_WORK
         and job.run_length > 1
         and n_groups * job.n_runs < ITEMS_PER_THREAD * n_threads
     ):
@@ -364,7 +371,8 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
     )
     job.scratch = scratch.data
     job.run_states = scratch.data + n_threads * job.thread_bytes
-    run_parallel(reduce_runs, &job, n_groups * job.n_runs, n_threads, work)
+    run = run_sweep if job.deciding_byte == UNDECIDED else run_parallel
+    run(reduce_runs, &job, n_groups * job.n_runs, n_threads, work)
     if job.n_runs > 1:
         merge_runs(&job, n_groups)
     return 0

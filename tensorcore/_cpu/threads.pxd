@@ -13,3 +13,6 @@ cdef void parallel_for(
 cdef void run_parallel(
     RangeFn body, void* context, Py_ssize_t n_items, int n_threads, double work
 ) noexcept
+cdef void run_sweep(
+    RangeFn body, void* context, Py_ssize_t n_items, int n_threads, double work
+) noexcept

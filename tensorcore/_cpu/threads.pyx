@@ -30,7 +30,7 @@ cdef extern from * nogil:
 
 cdef enum:
     MAX_THREADS = 256
-    CLAIMS_PER_SHARE = 8
+    CLAIMS_PER_SHARE = 16
     # Times in nanoseconds.
     STAYS_AWAKE = 20_000  # about how long an idle worker spins before it sleeps
     STALL = 400_000  # a wait this long means that a worker has lost its processor
@@ -43,8 +43,9 @@ cdef enum:
 # operation, and then helps the others. A cache line each.
 cdef struct Share:
     Py_ssize_t next
+    Py_ssize_t start
     Py_ssize_t end
-    Py_ssize_t[6] padding
+    Py_ssize_t[5] padding
 
 
 cdef struct Job:
@@ -53,6 +54,7 @@ cdef struct Job:
     int n_threads
     int float_flags
     Py_ssize_t claim  # items taken at a time
+    bint backwards  # each share is taken from its end
     int64_t caller_finished
     Share[MAX_THREADS] shares
 
@@ -60,6 +62,7 @@ cdef struct Job:
 cdef int thread_count = 1
 cdef int openmp_default  # threadpoolctl limits us by changing OpenMP's count from this
 cdef bint pool_started = False
+cdef bint swept_backwards = False
 cdef bint pool_lost = False
 cdef bint always_shares = False
 # Heuristics only, so Python threads may race on them.
@@ -100,13 +103,16 @@ cdef int threads_for(double work) noexcept:
 cdef void work_on(Job* job, int thread) noexcept nogil:
     cdef int watched = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW
     cdef Share* share
-    cdef Py_ssize_t begin
+    cdef Py_ssize_t begin, end
     for turn in range(job.n_threads):
         share = &job.shares[(thread + turn) % job.n_threads]
         while share.next < share.end:
             begin = fetch_and_add(&share.next, job.claim)
-            if begin < share.end:
-                job.body(job.context, begin, min(begin + job.claim, share.end), thread)
+            end = min(begin + job.claim, share.end)
+            if job.backwards:
+                begin, end = share.start + share.end - end, share.start + share.end - begin
+            if begin < end:
+                job.body(job.context, begin, end, thread)
     if thread == 0:
         job.caller_finished = now()
     elif fetestexcept(watched):
@@ -118,17 +124,28 @@ cdef void parallel_for(
     RangeFn body, void* context, Py_ssize_t n_items, int n_threads
 ) noexcept nogil:
     """Spread items over threads. Floating-point flags that they raise end up on the caller's."""
+    share_out(body, context, n_items, n_threads, False)
+
+
+cdef void share_out(
+    RangeFn body, void* context, Py_ssize_t n_items, int n_threads, bint backwards
+) noexcept nogil:
     global pool_started
     cdef Job job
     cdef int thread
     n_threads = min(n_threads, MAX_THREADS)
     if n_threads < 2 or n_items < 2 or pool_lost:
+        claim = n_items // CLAIMS_PER_SHARE + 1 if backwards else n_items
+        while n_items > claim:
+            body(context, n_items - claim, n_items, 0)
+            n_items -= claim
         body(context, 0, n_items, 0)
         return
+    job.backwards = backwards
     job.body, job.context, job.n_threads, job.float_flags = body, context, n_threads, 0
     job.claim = max(1, n_items // (n_threads * CLAIMS_PER_SHARE))
     for thread in range(n_threads):
-        job.shares[thread].next = n_items * thread // n_threads
+        job.shares[thread].next = job.shares[thread].start = n_items * thread // n_threads
         job.shares[thread].end = n_items * (thread + 1) // n_threads
     cdef bint was_started = pool_started
     cdef int64_t started = now()
@@ -163,6 +180,24 @@ cdef void run_parallel(
         return
     with nogil:
         parallel_for(body, context, n_items, n_threads)
+    last_finished = now()
+
+
+cdef void run_sweep(
+    RangeFn body, void* context, Py_ssize_t n_items, int n_threads, double work
+) noexcept:
+    """run_parallel for items that lie in memory one after another, and may run in any order.
+
+    Sweeps change direction in turn, so that each starts on what the last one left in the caches.
+    """
+    global last_finished, swept_backwards
+    if work < SMALL_WORK:
+        body(context, 0, n_items, 0)
+        return
+    swept_backwards = not swept_backwards
+    cdef bint backwards = swept_backwards
+    with nogil:
+        share_out(body, context, n_items, n_threads, backwards)
     last_finished = now()
 
 

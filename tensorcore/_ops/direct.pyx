@@ -1,6 +1,6 @@
 """The short way for small operands that need no planning: straight to the CPU's loop."""
 
-from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.long cimport PyLong_AsDouble, PyLong_AsLongLongAndOverflow
 from libc.stdint cimport int64_t
 
 from tensorcore._core cimport view as views
@@ -40,6 +40,8 @@ cdef inline bint hold_number(char* element, DType dtype, object number) except -
     cdef int overflow
     if dtype == FLOAT64 and type(number) is float:
         (<double*>element)[0] = number
+    elif dtype == FLOAT64 and type(number) is int:
+        (<double*>element)[0] = PyLong_AsDouble(number)
     elif dtype == INT64 and type(number) is int:
         (<int64_t*>element)[0] = PyLong_AsLongLongAndOverflow(number, &overflow)
         return not overflow

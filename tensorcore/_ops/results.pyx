@@ -8,7 +8,7 @@ from tensorcore._core.limits cimport MAX_NDIM, mul_overflows
 from tensorcore._core.numbers cimport store_number
 from tensorcore._core.view cimport INLINE, address_of, new_scalar, new_view
 
-cdef list truths = []  # made on first use, when the Scalar class exists
+cdef View false = None, true = None  # made on first use, when the Scalar class exists
 
 
 cdef View new_tensor(Backend backend, Layout layout, DType dtype, bint zeroed=False):
@@ -39,9 +39,10 @@ cdef View scalar_of(str name, object number, DType dtype):
 
 cdef View truth(bint value):
     """Scalars never change, so two serve for all booleans."""
-    if not truths:
-        truths[:] = [scalar_of("", False, BOOL), scalar_of("", True, BOOL)]
-    return <View>truths[value]
+    global false, true
+    if true is None:
+        false, true = scalar_of("", False, BOOL), scalar_of("", True, BOOL)
+    return true if value else false
 
 
 cdef inline bint is_plain(Layout layout) noexcept:

@@ -74,6 +74,8 @@ cdef inline bint fills_its_span_forwards(Layout layout) noexcept:
 
 cdef View ravel(View x, Py_UCS4 order, bint always_copy):
     """Contiguous and 1-D; a view if the elements already lie in this order."""
+    if x.layout.ndim == 1 and x.layout.is_c_contiguous and not always_copy:
+        return with_layout(x, x.layout)
     cdef Layout flat = dense_layout(1, &x.layout.size)
     cdef bint in_order = x.layout.is_f_contiguous if order == "F" else x.layout.is_c_contiguous
     in_order |= order == "A" and x.layout.is_f_contiguous

@@ -53,6 +53,9 @@ def asarray(x, /, dtype=None, device=None, copy=None, *, order=None):
     Tensor([[1., 2.],
             [3., 4.]], dtype=float32)
     """
+    if dtype is None and device is None and copy is None and order is None:
+        if isinstance(x, View) and not (<View>x).is_scalar:
+            return x
     return as_tensor("asarray", x, dtype, device, copy, parse_order("asarray", order, "K", "CFAK"))
 
 

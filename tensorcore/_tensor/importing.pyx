@@ -2,6 +2,8 @@
 
 cimport numpy as cnp
 from cpython.buffer cimport PyObject_CheckBuffer
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
 from tensorcore._core.backend cimport backend_of
 from tensorcore._core.dtypes cimport (
@@ -140,10 +142,15 @@ cdef tuple as_operands(str name, tuple operands):
     for operand in operands:
         if isinstance(operand, View) and not on_host(<View>operand):
             partner = <View>operand
-    return tuple([
-        operand if is_operand(operand) else as_view_beside(name, operand, partner, NO_DTYPE)
-        for operand in operands
-    ])
+    cdef tuple converted = PyTuple_New(len(operands))
+    for position, operand in enumerate(operands):
+        if cnp.PyArray_CheckExact(operand):
+            operand = import_array(name, operand, operand, True)
+        elif not is_operand(operand):
+            operand = as_view_beside(name, operand, partner, NO_DTYPE)
+        Py_INCREF(operand)
+        PyTuple_SET_ITEM(converted, position, operand)
+    return converted
 
 
 cdef bint is_known(object data) except -1:

@@ -142,7 +142,9 @@ cdef object nest(const char* element, DType dtype, Layout layout, int axis):
     cdef list items = PyList_New(layout.shape[axis])
     cdef Py_ssize_t step = layout.strides[axis] * itemsize_of(dtype)
     for position in range(layout.shape[axis]):
-        if axis + 1 == layout.ndim:
+        if axis + 1 == layout.ndim and dtype == FLOAT64:
+            item = <object>(<double*>(element + position * step))[0]
+        elif axis + 1 == layout.ndim:
             item = load_number(element + position * step, dtype)
         else:
             item = nest(element + position * step, dtype, layout, axis + 1)

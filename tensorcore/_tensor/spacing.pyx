@@ -8,6 +8,7 @@ from tensorcore._core.dtypes cimport (
     BOOL,
     COMPLEX128,
     FLOAT64,
+    INT32,
     INT64,
     NO_DTYPE,
     UINT64,
@@ -18,17 +19,22 @@ from tensorcore._core.dtypes cimport (
     parse_dtype,
     promote,
 )
-from tensorcore._core.numbers cimport load_number, python_type_of, store_number
+from tensorcore._core.layout cimport dense_layout
+from tensorcore._core.limits cimport ceil_div, magnitude
+from tensorcore._core.numbers cimport compare_to_range, load_number, python_type_of, store_number
 from tensorcore._core.ops cimport find_op
-from tensorcore._core.view cimport View
+from tensorcore._core.view cimport View, address_of
 from tensorcore._ops.copying cimport convert, initialize, read_number, to_backend
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.ranges cimport progression
-from tensorcore._ops.results cimport scalar_of
+from tensorcore._ops.results cimport new_tensor, scalar_of
 from tensorcore._ops.views cimport with_layout
 from tensorcore._tensor.importing cimport as_operands, as_view
 
 import numpy as np
+
+cdef enum:
+    SHORT_RANGE = 1024
 
 
 cdef object as_number(str name, object value):
@@ -64,6 +70,22 @@ cdef View wrapped(integer):
     return scalar_of("arange", (integer + (1 << 63)) % (1 << 64) - (1 << 63), INT64)
 
 
+cdef View short_range(start, stop, step):
+    """A few small integers, written without the planner; None for any others."""
+    if compare_to_range(start, INT32) or compare_to_range(stop, INT32):
+        return None
+    cdef Py_ssize_t first = start, stride = 0 if compare_to_range(step, INT32) else step
+    cdef Py_ssize_t distance = <Py_ssize_t>stop - first
+    if stride == 0 or not 0 < distance * stride <= SHORT_RANGE * <double>stride * stride:
+        return None
+    cdef Py_ssize_t count = ceil_div(magnitude(distance), magnitude(stride))
+    cdef View result = new_tensor(find_backend(None), dense_layout(1, &count), INT64)
+    cdef Py_ssize_t* values = <Py_ssize_t*>address_of(result)
+    for position in range(count):
+        values[position] = first + position * stride
+    return result
+
+
 def arange(start=None, stop=None, step=1, dtype=None, *, device=None):
     """Values from `start` (0 if only one bound is given) in steps, up to but without `stop`."""
     cdef DType code = INT64
@@ -71,6 +93,10 @@ def arange(start=None, stop=None, step=1, dtype=None, *, device=None):
         start, stop = None, start
     if start is None:
         start = 0
+    if dtype is None and device is None and type(start) is type(stop) is type(step) is int:
+        short = short_range(start, stop, step)
+        if short is not None:
+            return short
     start, stop = as_number("arange", start), as_number("arange", stop)
     step = as_number("arange", step)
     for number in (start, stop, step):

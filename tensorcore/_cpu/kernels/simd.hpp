@@ -76,12 +76,17 @@ struct Multiply {
     template <class V> static TC_FN V lanes(V a, V b) { return a * b; }
 };
 // A NaN in `a` survives the choice, and one in `b` sets every bit, which is a NaN too.
+template <class T> TC_FN T or_nan(T chosen, T other) {
+    return bit_cast<T>(Bits<T>(bit_cast<Bits<T>>(chosen) | -Bits<T>(other != other)));
+}
 struct Maximum {
+    template <class T> static TC_FN T single(T a, T b) { return or_nan(b > a ? b : a, b); }
     template <class V> static TC_FN V lanes(V a, V b) {
         return V(decltype(b != b)(b > a ? b : a) | (b != b));
     }
 };
 struct Minimum {
+    template <class T> static TC_FN T single(T a, T b) { return or_nan(b < a ? b : a, b); }
     template <class V> static TC_FN V lanes(V a, V b) {
         return V(decltype(b != b)(b < a ? b : a) | (b != b));
     }
@@ -115,11 +120,19 @@ template <class T> TC_FN void call_lanes(void* function, T* out, const T* a, con
     store(out, binary(load<T>(a), load<T>(b)));
 }
 
-#ifdef __F16C__
-TC_FN void convert_eight(f32* out, const f16* x) {
+// Each converts as many elements as a vector holds of f32.
+#if defined(__AVX512F__)
+TC_FN void convert_lanes(f32* out, const f16* x) {
+    store(out, _mm512_cvtph_ps(load_bytes<__m256i>(x)));
+}
+TC_FN void convert_lanes(f16* out, const f32* x) {
+    store(out, _mm512_cvtps_ph(load_bytes<__m512>(x), _MM_FROUND_TO_NEAREST_INT));
+}
+#elif defined(__F16C__)
+TC_FN void convert_lanes(f32* out, const f16* x) {
     store(out, _mm256_cvtph_ps(load_bytes<__m128i>(x)));
 }
-TC_FN void convert_eight(f16* out, const f32* x) {
+TC_FN void convert_lanes(f16* out, const f32* x) {
     store(out, _mm256_cvtps_ph(load_bytes<__m256>(x), _MM_FROUND_TO_NEAREST_INT));
 }
 #endif
@@ -224,6 +237,18 @@ TC_FN void stream_line(char* target, const char* source) {
 #else
     memcpy(target, source, 64);
 #endif
+}
+
+// Writes less than a line. An ordinary store would first wait for the line to come from memory.
+TC_FN void stream_part(char* target, const char* source, std::ptrdiff_t nbytes) {
+#ifdef __SSE2__
+    if ((std::size_t(target) | nbytes) % 4 == 0) {
+        for (std::ptrdiff_t at = 0; at < nbytes; at += 4)
+            _mm_stream_si32(reinterpret_cast<int*>(target + at), load_bytes<int>(source + at));
+        return;
+    }
+#endif
+    memcpy(target, source, nbytes);
 }
 
 TC_FN void stream_fence() {

@@ -53,7 +53,7 @@ cdef struct TileTable:
 cdef enum:
     LEAF_BYTES = 32768  # of one row, when reducing along rows
     LEAF_ROWS = 64  # when reducing across rows
-    LEAF_COLUMNS = 1024  # likewise
+    LEAF_COLUMNS = 2048  # likewise
 
 
 # Rows of contiguous elements, none empty.
