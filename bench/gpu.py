@@ -1,8 +1,8 @@
 """Times tensorcore beside PyTorch and CuPy on a GPU: python -m bench.gpu [WORD ...]
 
 Only cases whose group or name contains one of the words are run. All three libraries work on the
-same memory, and each answer is checked before it is timed. A time is the wall-clock time per call
-of many calls in a row, including the wait for the last, at best of several rounds.
+same memory, and our answer is checked against float64 before it is timed. A time is the wall-clock
+time per call of many calls in a row, including the wait for the last, at best of several rounds.
 """
 
 import math
@@ -146,6 +146,7 @@ def seconds_per_call(call: Callable[[], object]) -> float:
         torch.cuda.synchronize()
         return (time.perf_counter() - start) / count
 
+    call()  # may compile
     count = math.ceil(ROUND_SECONDS / run(2))
     return min(run(count) for _ in range(1 if count == 1 else ROUNDS))
 
@@ -166,11 +167,13 @@ def measure(case: Case) -> tuple[list[float], int]:
         bind(case.torch_code or case.code, torch, operands),
         bind(case.code, cupy, operands),
     ]
-    ours, expected = torch.from_dlpack(tc.asarray(calls[0]())), calls[1]()
-    tolerance = 2e-3 if expected.dtype == torch.float16 else 1e-4
-    torch.testing.assert_close(ours.to(expected.dtype), expected, rtol=tolerance, atol=0)
-    calls[2]()
-    return list(map(seconds_per_call, calls)), sum(x.nbytes for x in (*operands, expected))
+    ours = torch.from_dlpack(tc.asarray(calls[0]()))
+    doubles = [x.double() if x.is_floating_point() else x for x in operands]
+    expected = bind(case.torch_code or case.code, torch, doubles)()
+    tolerance = 2e-3 if ours.dtype == torch.float16 else 1e-4 if ours.is_floating_point() else 0
+    torch.testing.assert_close(ours.double(), expected.double(), rtol=tolerance, atol=0)
+    del doubles, expected
+    return list(map(seconds_per_call, calls)), sum(x.nbytes for x in (*operands, ours))
 
 
 def copy_bandwidth() -> float:
