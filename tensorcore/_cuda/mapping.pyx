@@ -16,7 +16,7 @@ from tensorcore._cuda.arguments cimport (
     set_divisor,
     set_value,
 )
-from tensorcore._cuda.functors cimport PACKED, STRIDED, TILED, note_operands, shipped_functor
+from tensorcore._cuda.functors cimport PACKED, STRIDED, TILED, Form, note_operands, shipped_functor
 
 from tensorcore._core.errors import DeviceError
 from tensorcore._core.op_table import LOOPS
@@ -107,6 +107,8 @@ cdef int launch_piece(
     cdef MapArguments args
     cdef Py_ssize_t[MAX_NDIM] lengths
     cdef Py_ssize_t blocks, count
+    cdef int axis, crossing
+    cdef Form form
     args.variant, args.ndim, args.size = functor.variant, 0, 1
     for axis in reversed(range(space.ndim)):
         if space.shape[axis] > 1 or (axis == 0 and args.ndim == 0):
@@ -135,7 +137,8 @@ cdef int launch_piece(
         form, blocks = TILED, cut_into_tiles(functor, &args, lengths, crossing)
     else:
         form, blocks = STRIDED, ceil_div(args.size, BLOCK_THREADS * SCATTERED)
-    for axis in range(args.ndim - (form != TILED)):  # nothing divides by the slowest axis
+    # Only the tiled form divides by its slowest axis.
+    for axis in range(args.ndim if form == TILED else args.ndim - 1):
         set_divisor(args.shape[axis], lengths[axis])
     return queue.launch(functor.kernel(form), blocks, 1, &args)
 

@@ -144,7 +144,7 @@ cdef tuple as_operands(str name, tuple operands):
             partner = <View>operand
     cdef tuple converted = PyTuple_New(len(operands))
     for position, operand in enumerate(operands):
-        if cnp.PyArray_CheckExact(operand):
+        if partner is None and cnp.PyArray_CheckExact(operand):
             operand = import_array(name, operand, operand, True)
         elif not is_operand(operand):
             operand = as_view_beside(name, operand, partner, NO_DTYPE)
