@@ -5,7 +5,17 @@ import numpy as np
 import pytest
 
 import tensorcore as tc
-from support import LAYOUTS, assert_close, assert_equal, pick, random_array, to_numpy, to_tensor
+from support import (
+    LAYOUTS,
+    assert_close,
+    assert_equal,
+    pick,
+    random_array,
+    run_python,
+    threads,
+    to_numpy,
+    to_tensor,
+)
 
 SHAPE = (72, 64)  # large enough to be deferred
 ADDS_IN_PLACE = "reads 2, writes 1: multiply, add, then add"
@@ -143,6 +153,11 @@ def test_passes(host_x, function, passes):
     assert [line.split(": ", 1)[1] for line in tc.fused_passes(function, host_x)] == passes
 
 
+def test_passes_can_be_listed_inside_a_fused_call(host_x):
+    passes = tc.fuse(lambda x: tc.fused_passes(lambda y: abs(y) + 1, x * 2))(host_x)
+    assert passes == ["(72, 64): reads 1, writes 1: abs, add"]
+
+
 def test_long_and_wide_programs(x):
     def function(x):
         total = x
@@ -239,6 +254,75 @@ def test_other_threads_neither_defer_nor_see_a_difference(host_x):
 
     assert_equal(function(), before * 2 + before * 3)
     assert seen == [["(72, 64): reads 1, writes 1: multiply, add"]]
+
+
+def largest_by_reduction(values, total):
+    return values.max()
+
+
+def largest_by_adding_in_place(values, total):
+    total += values
+    return total.max()
+
+
+@pytest.mark.parametrize("largest", [largest_by_reduction, largest_by_adding_in_place])
+def test_another_thread_may_write_to_the_input_of_a_running_pass(largest):
+    def overwrite(x, deferred):
+        deferred.wait()
+        x[-1] = 2
+
+    @tc.fuse
+    def function(x, total, deferred):
+        values = tc.exp(tc.sin(tc.sin(x)))
+        deferred.set()
+        return largest(values, total)
+
+    for _ in range(40):
+        x, deferred = tc.zeros(1 << 19), threading.Event()
+        writer = threading.Thread(target=overwrite, args=(x, deferred))
+        writer.start()
+        with threads(1):
+            result = function(x, tc.zeros_like(x), deferred)
+        writer.join()
+        assert result == 1
+
+
+def test_a_value_without_memory_leaves_nothing_pending(host_x):
+    memory, before, kept = host_x.numpy(), to_numpy(host_x), []
+
+    @tc.fuse
+    def function():
+        kept.append(host_x * 2)
+        with tc.use_allocator(tc.Arena(64)):
+            kept.append(host_x * 3)
+
+    with pytest.raises(MemoryError):
+        function()
+    memory[...] = 0
+    host_x[0] = 1
+    assert_equal(kept[0], before * 2)
+    for use in (tc.Tensor.tolist, tc.sum, tc.fuse(lambda lost: (lost + 1).sum())):
+        with pytest.raises(MemoryError, match="fused call failed"):
+            use(kept[1])
+
+
+def test_a_forked_child_does_not_inherit_the_calls_of_other_threads():
+    run_python("""
+        import os, threading
+        import tensorcore as tc
+
+        entered, forked, seen = threading.Event(), threading.Event(), []
+        threading.Thread(target=tc.fuse(lambda: (entered.set(), forked.wait()))).start()
+        entered.wait()
+        if os.fork() == 0:
+            x = tc.ones(5000)
+            thread = threading.Thread(target=lambda: seen.extend(tc.fused_passes(abs, x)))
+            thread.start()
+            thread.join()
+            os._exit(len(seen) != 1)
+        forked.set()
+        assert os.wait()[1] == 0
+    """)
 
 
 def bytes_taken(function):

@@ -21,6 +21,9 @@ cdef enum:
     NO_VALUE = -1
     MOST_RECOMPUTATIONS = 2
 
+# Passes that keep no result, for as long as they live: by address, their thread and their inputs.
+running = {}
+
 
 cdef bint same_walk(const Walk* a, const Walk* b, int ndim) noexcept:
     return a.offset == b.offset and memcmp(a.strides, b.strides, ndim * sizeof(Py_ssize_t)) == 0
@@ -79,6 +82,10 @@ cdef bint repeats_elements(const Space* space, const Walk* walk, Py_ssize_t avai
 
 @cython.final
 cdef class Pass:
+    def __dealloc__(self):
+        if running:
+            running.pop(<size_t><void*>self, None)
+
     cdef bint add_output(self, View view, bint is_stored) except -1:
         """Have the next output receive the view's values; False if another pass must come first."""
         cdef Walk walk
@@ -98,7 +105,7 @@ cdef class Pass:
         cdef const Space* space = &self.program.space
         if node is None:
             return self.add_input(view, walk)
-        if view.dtype == node.loop.result:
+        if view.dtype == node.loop.result and node.inputs:  # an abandoned node has none
             for seen in range(len(self.nodes)):
                 if self.nodes[seen] is node:
                     if same_walk(walk, &self.node_walks[seen], space.ndim):

@@ -2,7 +2,8 @@
 
 A deferred result is an ordinary tensor whose storage has a Node and no memory yet. Any thread may
 come to need it. The GIL guards everything here, but is released while a pass runs, so two threads
-may compute the same node; the first to finish supplies the memory.
+may compute the same node; the first to finish supplies the memory. A pass that keeps no result
+has no such stand-in, so whoever would write to its inputs waits for it.
 """
 
 cimport cython
@@ -24,7 +25,11 @@ from tensorcore._ops.launch cimport bind, common_backend, may_share_memory, writ
 from tensorcore._ops.passes cimport new_pass
 from tensorcore._ops.results cimport layout_like
 
+import os
+import time
+
 from tensorcore._cpu.allocators import use_allocator
+from tensorcore._ops.passes import running
 
 cdef extern from "Python.h":
     Py_ssize_t Py_REFCNT(PyObject* value)
@@ -145,6 +150,18 @@ cdef View defer(Backend backend, const Loop* loop, Layout layout, tuple inputs):
     return result
 
 
+cdef inline bint is_abandoned(Storage storage) noexcept:
+    return not (<Node>storage.pending).inputs
+
+
+cdef int abandon(Storage storage) except -1:
+    """Cut a value off from its inputs, which may change from now on. Using it is an error."""
+    cdef Node node = <Node>storage.pending, stub = Node.__new__(Node)
+    stub.loop, stub.layout, stub.inputs = node.loop, node.layout, ()
+    storage.pending = stub
+    return 0
+
+
 cdef View whole(Storage storage):
     cdef Node node = <Node>storage.pending
     return new_view(storage, node.layout, node.loop.result, True)
@@ -194,6 +211,8 @@ cdef int compute(list wanted) except -1:
         wanted = [storage for storage in wanted if (<Storage>storage).pending is not None]
         if not wanted:
             return 0
+        if any([is_abandoned(storage) for storage in wanted]):
+            raise MemoryError("fuse: this tensor has no values, since its fused call failed")
         outputs = [whole(storage) for storage in wanted]
         plan = new_pass(&program, outputs[0], len(outputs))
         for output in outputs:
@@ -241,6 +260,8 @@ cdef list next_group(Session session):
     for address in reversed(pending):
         if is_held(address) and len(group) < MOST_OUTPUTS:
             storage = <Storage><void*><size_t>address
+            if is_abandoned(storage):
+                continue
             if session is not None and (<Node>storage.pending).session is not session:
                 continue
             newest = storage if newest is None else newest
@@ -258,12 +279,34 @@ cdef int compute_held(Session session) except -1:
         compute(group)
 
 
+cdef int finish(Session session) except -1:
+    """As compute_held, but a value that gets no memory does not keep the others pending."""
+    cdef Storage storage
+    try:
+        return compute_held(session)
+    except Exception:
+        pass
+    failure = None
+    while group := next_group(session):
+        storage = group[0]
+        try:
+            compute([storage])
+        except Exception as error:
+            failure = error
+            if storage.pending is not None:
+                abandon(storage)
+    if failure is not None:
+        raise failure
+    return 0
+
+
 cdef Pass pass_ending_in(str name, Program* program, View x):
     """Make the program's one output the values of x; or compute x, and return None."""
     cdef Pass plan
     while x.storage.pending is not None:
         plan = new_pass(program, x, 1)
         if plan.add_output(x, False):
+            running[<size_t><void*>plan] = PyThread_get_thread_ident(), plan.inputs
             begin_pass(plan, f", then {name}")
             return plan
         compute([x.storage if plan.obstacle is None else plan.obstacle.storage])
@@ -310,6 +353,16 @@ cdef bint has_readers(size_t low, size_t high) noexcept:
     return False
 
 
+cdef int wait_for_running_readers(size_t low, size_t high) except -1:
+    for address, entry in list(running.items()):
+        thread, inputs = entry
+        if thread != PyThread_get_thread_ident():
+            if any([meets((<View>view).storage, low, high) for view in inputs]):
+                while running.get(address) is entry:
+                    time.sleep(1e-4)
+    return 0
+
+
 cdef int note_export(size_t low, size_t high) except -1:
     if len(exposed) == MOST_RANGES:
         exposed[:] = [(min(exposed)[0], max([end for _, end in exposed]))]
@@ -330,10 +383,36 @@ cdef int settle(View view, Access access) except -1:
         note_export(low, high)
     if has_readers(low, high):
         compute_held(None)
+    if running:
+        wait_for_running_readers(low, high)
     return 0
 
 
+def forget_other_threads():
+    """They do not exist in a forked child, whose new threads may get their identifiers."""
+    running.clear()
+    for thread in list(sessions):
+        if thread != PyThread_get_thread_ident():
+            del sessions[thread]
+    update_watch()
+
+
 views.settle = settle
+os.register_at_fork(after_in_child=forget_other_threads)
+
+
+cdef object log_nested(Session session, function, tuple args, dict options, list log):
+    """A call inside another gets its passes to itself only if nothing stays pending around it."""
+    compute_held(session)
+    outer_log, session.log = session.log, log
+    try:
+        result = function(*args, **options)
+        compute_held(session)
+        return result
+    finally:
+        session.log = outer_log
+        if outer_log is not None:
+            outer_log += log
 
 
 def run_fused(function, tuple args not None, dict options not None, list log=None):
@@ -341,7 +420,9 @@ def run_fused(function, tuple args not None, dict options not None, list log=Non
     cdef Session session = Session.__new__(Session)
     thread = PyThread_get_thread_ident()
     if thread in sessions:
-        return function(*args, **options)
+        if log is None:
+            return function(*args, **options)
+        return log_nested(sessions[thread], function, args, options, log)
     storages.era += 1
     session.era, session.log = storages.era, log
     sessions[thread] = session
@@ -350,7 +431,7 @@ def run_fused(function, tuple args not None, dict options not None, list log=Non
         return function(*args, **options)
     finally:
         try:
-            compute_held(session)
+            finish(session)
         finally:
             del sessions[thread]
             if not sessions:
