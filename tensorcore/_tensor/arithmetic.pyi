@@ -12,7 +12,14 @@ def promoting_clip(
     x: TensorLike, /, min: TensorLike = None, max: TensorLike = None, out: TensorLike = None
 ) -> Tensor: ...
 def clip(
-    x: TensorLike, /, min: TensorLike = None, max: TensorLike = None, out: TensorLike = None
+    x: TensorLike,
+    /,
+    min: TensorLike = None,
+    max: TensorLike = None,
+    out: TensorLike = None,
+    *,
+    a_min: TensorLike = None,
+    a_max: TensorLike = None,
 ) -> Tensor: ...
 def round(x: TensorLike, /, decimals: SupportsIndex = 0, out: TensorLike = None) -> Tensor: ...
 def real(x: TensorLike, /) -> Tensor: ...

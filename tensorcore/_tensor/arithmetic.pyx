@@ -68,8 +68,14 @@ def promoting_clip(x, /, min=None, max=None, out=None):
     return call(op, operands, out)
 
 
-def clip(x, /, min=None, max=None, out=None):
-    """x limited to [min, max]. Either bound may be None; bounds of x's kind keep its dtype."""
+def clip(x, /, min=None, max=None, out=None, *, a_min=None, a_max=None):
+    """x limited to [min, max]. Either bound may be None; bounds of x's kind keep its dtype.
+
+    `a_min` and `a_max` are NumPy's names for the bounds.
+    """
+    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+        raise TypeError("clip: got a bound twice; give min and max, or a_min and a_max")
+    min, max = a_min if min is None else min, a_max if max is None else max
     cdef View view = as_view("clip", x)
     op, operands = plan_clip(view, min, max)
     if out is None and is_float(view.dtype):  # rounding the bounds first changes no result

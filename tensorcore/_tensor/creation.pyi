@@ -103,5 +103,6 @@ def eye(
     dtype: DTypeLike = None,
     order: str = "C",
     *,
+    M: SupportsIndex | None = None,
     device: DeviceLike | None = None,
 ) -> Tensor: ...

@@ -215,8 +215,15 @@ def full_like(x, /, fill_value, dtype=None, order="K", *, shape=None, device=Non
     return filled("full_like", result, import_data("full_like", fill_value, result.dtype, True))
 
 
-def eye(n_rows, n_cols=None, /, k=0, dtype=None, order="C", *, device=None):
-    """A matrix of zeros with ones on diagonal `k`, which is above the main one if positive."""
+def eye(n_rows, n_cols=None, /, k=0, dtype=None, order="C", *, M=None, device=None):
+    """A matrix of zeros with ones on diagonal `k`, which is above the main one if positive.
+
+    `M` is NumPy's name for `n_cols`.
+    """
+    if M is not None:
+        if n_cols is not None:
+            raise TypeError(f"eye: got the number of columns twice, as {n_cols} and M={M}")
+        n_cols = M
     shape = (n_rows, n_rows if n_cols is None else n_cols)
     cdef View x = new_shaped("eye", shape, parse_dtype(dtype, FLOAT64), order, device, True)
     if not (type(k) is int and abs(k) > x.layout.size):  # a diagonal may lie any way outside

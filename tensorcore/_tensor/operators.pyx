@@ -2,6 +2,7 @@
 
 from cpython.object cimport PyObject
 
+from tensorcore._core.dtypes cimport BOOL
 from tensorcore._core.ops cimport Op, find_op
 from tensorcore._ops.direct cimport apply_directly
 from tensorcore._ops.elementwise cimport apply
@@ -22,6 +23,7 @@ cdef Op XOR = find_op("bitwise_xor")
 cdef Op LEFT_SHIFT = find_op("bitwise_left_shift")
 cdef Op RIGHT_SHIFT = find_op("bitwise_right_shift")
 cdef Op POW = find_op("pow")
+cdef Op SQUARE = find_op("square")
 cdef Op NEGATIVE = find_op("negative")
 cdef Op POSITIVE = find_op("positive")
 cdef Op ABS = find_op("abs")
@@ -176,6 +178,9 @@ cdef class Operators(View):
         return operate_in_place(RIGHT_SHIFT, self, other)
 
     def __pow__(self, other, modulus):
+        if self.dtype == BOOL and not self.is_scalar and type(other) is int and other == 2:
+            if modulus is None:  # NumPy's operator squares, which gives int8; pow() gives int64
+                return apply(SQUARE, (stable(self),))
         return operate(POW, self, other) if modulus is None else NotImplemented
 
     def __rpow__(self, other, modulus):

@@ -19,6 +19,7 @@ def linspace(
     endpoint: bool = True,
     retstep: Literal[False] = False,
     dtype: DTypeLike = None,
+    axis: SupportsIndex = 0,
     *,
     device: DeviceLike | None = None,
 ) -> Tensor: ...
@@ -31,5 +32,6 @@ def linspace(
     *,
     retstep: Literal[True],
     dtype: DTypeLike = None,
+    axis: SupportsIndex = 0,
     device: DeviceLike | None = None,
 ) -> tuple[Tensor, Tensor]: ...

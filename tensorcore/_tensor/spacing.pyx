@@ -2,7 +2,7 @@
 
 from libc.math cimport ceil
 
-from tensorcore._core.axes cimport parse_length
+from tensorcore._core.axes cimport parse_axis, parse_length
 from tensorcore._core.backend cimport find_backend
 from tensorcore._core.dtypes cimport (
     BOOL,
@@ -24,7 +24,7 @@ from tensorcore._core.limits cimport ceil_div, magnitude
 from tensorcore._core.numbers cimport compare_to_range, load_number, python_type_of, store_number
 from tensorcore._core.ops cimport find_op
 from tensorcore._core.view cimport View, address_of
-from tensorcore._ops.copying cimport convert, initialize, read_number, to_backend
+from tensorcore._ops.copying cimport in_dtype, initialize, read_number, to_backend
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.ranges cimport progression
 from tensorcore._ops.results cimport new_tensor, scalar_of
@@ -121,8 +121,27 @@ def arange(start=None, stop=None, step=1, dtype=None, *, device=None):
     return progression("arange", find_backend(device), count, origin, stride, code)
 
 
-def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, *, device=None):
-    """`num` evenly spaced values from `start` to `stop`; with `retstep`, their spacing too."""
+cdef View rounded_down_to(DType dtype, View values):
+    if BOOL < dtype <= UINT64:
+        values = apply(find_op("floor"), (values,))
+    return in_dtype("linspace", values, dtype)
+
+
+cdef tuple between_tensors(start, stop, Py_ssize_t count, endpoint, dtype, axis, device):
+    """The values and their spacing. NumPy computes them, but the cast is ours, which saturates."""
+    start, stop = np.asarray(start), np.asarray(stop)
+    values, step = np.linspace(start, stop, count, endpoint, True, axis=axis)
+    cdef View result = as_view("linspace", values), spacing = as_view("linspace", step)
+    result = rounded_down_to(parse_dtype(dtype, result.dtype), result)
+    backend = find_backend(device)
+    return to_backend(result, backend), to_backend(spacing, backend)
+
+
+def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0, *, device=None):
+    """`num` evenly spaced values from `start` to `stop`; with `retstep`, their spacing too.
+
+    If the bounds have axes, the values lie along `axis` of the result.
+    """
     cdef Py_ssize_t count = parse_length("linspace", num)
     cdef DType code = WEAK_FLOAT
     cdef View result
@@ -130,15 +149,13 @@ def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, *, d
         raise ValueError(f"linspace: num is negative: {count}")
     for bound in as_operands("linspace", (start, stop)):
         if isinstance(bound, View) and (<View>bound).layout.ndim:
-            values, step = np.linspace(
-                np.asarray(start), np.asarray(stop), count, endpoint, True, dtype
-            )
-            result = to_backend(as_view("linspace", values), find_backend(device))
-            return (result, as_view("linspace", step)) if retstep else result
+            result, step = between_tensors(start, stop, count, endpoint, dtype, axis, device)
+            return (result, step) if retstep else result
         if isinstance(bound, View) or type(bound) is complex:
             code = promote(
                 code, (<View>bound).dtype if isinstance(bound, View) else python_type_of(bound)
             )
+    parse_axis("linspace", axis, 1)
     code = promote(BOOL, code)
     start, stop = as_number("linspace", start), as_number("linspace", stop)
     cdef DType wide = COMPLEX128 if is_complex(code) else FLOAT64
@@ -155,10 +172,7 @@ def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, *, d
     )
     if endpoint and count > 1:
         initialize("linspace", with_layout(result, result.layout.select(slice(-1, None))), stop)
-    if code <= UINT64:
-        if code != BOOL:
-            result = apply(find_op("floor"), (result,))
-        result = convert("linspace", result, code, "C")
+    result = rounded_down_to(code, result)
     if retstep:
         return result, scalar_of("linspace", step if gaps > 0 else float("nan"), wide)
     return result

@@ -214,6 +214,15 @@ def test_powers_with_shortcuts(exponent, dtype, device, rng):
     assert_close(to_tensor(values, device=device) ** exponent, expected)
 
 
+@pytest.mark.parametrize("exponent", [2, 3, 2.0, np.int64(2)], ids=repr)
+def test_powers_of_booleans(exponent, device):
+    values = np.array([True, False])
+    x = to_tensor(values, device=device)
+    assert_equal(x**exponent, values**exponent)
+    assert_equal(x[0] ** exponent, values[0] ** exponent)
+    assert_equal(np.power(x, exponent), np.power(values, exponent))
+
+
 def test_integers_refuse_negative_powers(device):
     x = tc.asarray([1, 2], device=device)
     for exponent in (-1, tc.asarray([1, -2], device=device)):

@@ -100,3 +100,10 @@ def test_array_equal(device, rng):
         assert tc.array_equal(y, y, equal_nan=True)
     assert tc.array_equal(x[:0], x[:0])
     assert tc.allclose(x[:0], 1)
+
+
+def test_clip_takes_numpys_names_for_its_bounds():
+    assert tc.clip([0, 2, 5], a_min=1, a_max=3).tolist() == [1, 2, 3]
+    assert tc.clip([0, 2, 5], 1, a_max=None).tolist() == [1, 2, 5]
+    with pytest.raises(TypeError, match="twice"):
+        tc.clip([0], 1, a_min=1)

@@ -50,6 +50,28 @@ def test_eye(device):
     for rows, columns, k in itertools.product([0, 1, 3], [None, 2, 5], [0, 1, -2, 9]):
         assert_equal(tc.eye(rows, columns, k=k, device=device), np.eye(rows, columns, k))
     assert_equal(tc.eye(2, dtype=tc.bool, device=device), np.eye(2, dtype=bool))
+    assert_equal(tc.eye(2, M=3, k=1, device=device), np.eye(2, M=3, k=1))
+    with pytest.raises(TypeError, match="twice"):
+        tc.eye(2, 3, M=3)
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+@pytest.mark.parametrize("dtype", [None, "float32", "int16"])
+def test_linspace_between_tensors(axis, dtype, device):
+    arguments = [[0, -7], [3, 4]], [1, 9.5], 5, True, True, dtype, axis
+    pairs = zip(tc.linspace(*arguments, device=device), np.linspace(*arguments), strict=True)
+    for actual, expected in pairs:
+        assert_equal(actual, expected)
+        assert actual.device == tc.Device(device)
+
+
+def test_linspace_checks_its_axis_and_saturates():
+    assert tc.linspace(0, 1, 2, axis=-1).tolist() == [0, 1]
+    for stop in (1, [1, 2]):
+        with pytest.raises(np.exceptions.AxisError):
+            tc.linspace(0, stop, axis=2)
+    assert tc.linspace(-5, 1e3, 2, dtype=tc.uint8).tolist() == [0, 255]
+    assert tc.linspace(-5, [1e3], 2, dtype=tc.uint8).tolist() == [[0], [255]]
 
 
 @pytest.mark.parametrize(
