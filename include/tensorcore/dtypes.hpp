@@ -141,7 +141,9 @@ template <class To, class From>
 TC_FN To convert(From x) {
     if constexpr (is_bool<To>) return b8(is_true(x));
     else if constexpr (is_same<To, From>) return x;
-    else if constexpr (is_bool<From>) return convert<To>(u8(is_true(x)));
+    else if constexpr (is_bool<From> && is_integer<To>) return To(is_true(x));
+    // 0 or 1 again, but in a form that the compiler does not turn into a branch.
+    else if constexpr (is_bool<From>) return convert<To>((i32(x) + 255) >> 8);
     else if constexpr (is_half<From>) return convert<To>(widen(x));
     else if constexpr (is_complex<To> && is_complex<From>)
         return {decltype(To::re)(x.re), decltype(To::re)(x.im)};

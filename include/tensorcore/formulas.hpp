@@ -252,22 +252,27 @@ template <class T> TC_FN T truncated_quotient(T a, T b) {
     return b == 0 ? T(0) : negates ? negative(a) : quotient;
 }
 
-template <class T> TC_FN T fmod(T a, T b) {
+template <class T> TC_FN bool has_exact_quotient(T a, T b) {
+    T step = ::fabs(b);
+    return (T(::fabs(a)) < step * T(Bits<T>(1) << (fraction_bits<T> - 1))) & (step < infinity<T>());
+}
+
+// `IsEasy` promises an exact quotient, which leaves no branch.
+template <class T, bool IsEasy = false> TC_FN T fmod(T a, T b) {
     if constexpr (is_integer<T>) {
         T rest = subtract(a, multiply(truncated_quotient(a, b), b));
         return b == 0 ? T(0) : rest;
     } else {
         // While the quotient is an exact integer, one fused multiply-add gives the exact rest.
         T size = ::fabs(a), step = ::fabs(b), quotient = ::trunc(size / step);
-        if (!(quotient < T(Bits<T>(1) << fraction_bits<T>) && step < infinity<T>()))
-            return ::fmod(a, b);
+        if (!IsEasy && !has_exact_quotient(a, b)) return ::fmod(a, b);
         T rest = ::fma(-quotient, step, size);
         return ::copysign(rest < 0 ? rest + step : rest, a);
     }
 }
 
-template <class T> TC_FN T remainder(T a, T b) {
-    T rest = fmod(a, b);
+template <class T, bool IsEasy = false> TC_FN T remainder(T a, T b) {
+    T rest = fmod<T, IsEasy>(a, b);
     if constexpr (is_unsigned<T>) {
         return rest;
     } else {

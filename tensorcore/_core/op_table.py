@@ -69,6 +69,16 @@ class Loop(NamedTuple):
         return "_".join([self.op.name, *(dtype.ctype for dtype in self.inputs)])
 
     @property
+    def cost(self) -> int:
+        """As Op.cost, allowing for the dtypes that have no quick vector form."""
+        dtype = self.inputs[-1]
+        if dtype.kind == "c" and self.op.borrows_complex:
+            return 100
+        if dtype.kind == "c" and self.op.name in ("divide", "reciprocal", "abs", "sign"):
+            return 3
+        return self.op.cost * (3 if dtype.kind in "iu" else 1) if self.op.cost > 3 else self.op.cost
+
+    @property
     def widened(self) -> "Loop":
         """The loop that does the arithmetic: float32's in the case of half precision."""
         if self.op.on_bits:
@@ -76,7 +86,7 @@ class Loop(NamedTuple):
         return Loop(self.op, tuple(map(computed_in, self.inputs)), computed_in(self.result))
 
 
-def _libm(name: str, doc: str, numpy: str | None = "", cost: int = 12, kinds: str = "fc") -> Op:
+def _libm(name: str, doc: str, numpy: str | None = "", cost: int = 4, kinds: str = "fc") -> Op:
     return Op(name, "T>T", kinds, doc, numpy, cost, name, borrows_complex=True, signals=True)
 
 
@@ -91,11 +101,11 @@ OPS = (
     Op("add", "TT>T", "biufc", "x1 + x2.", signals=True),
     Op("subtract", "TT>T", "iufc", "x1 - x2.", signals=True, rejects_bool=True),
     Op("multiply", "TT>T", "biufc", "x1 * x2.", signals=True),
-    Op("divide", "TT>T", "fc", "x1 / x2.", cost=2, signals=True),
-    Op("floor_divide", "TT>T", "iuf", "x1 / x2, rounded down.", cost=8, signals=True),
-    Op("remainder", "TT>T", "iuf", "x1 modulo x2, with the sign of x2.", cost=12, signals=True),
-    Op("fmod", "TT>T", "iuf", "x1 modulo x2, with the sign of x1.", cost=12, signals=True),
-    Op("pow", "TT>T", "iufc", "x1 to the power x2.", "power", 30, "pow", True, signals=True),
+    Op("divide", "TT>T", "fc", "x1 / x2.", signals=True),
+    Op("floor_divide", "TT>T", "iuf", "x1 / x2, rounded down.", cost=4, signals=True),
+    Op("remainder", "TT>T", "iuf", "x1 modulo x2, with the sign of x2.", cost=4, signals=True),
+    Op("fmod", "TT>T", "iuf", "x1 modulo x2, with the sign of x1.", cost=4, signals=True),
+    Op("pow", "TT>T", "iufc", "x1 to the power x2.", "power", 10, "pow", True, signals=True),
     Op("negative", "T>T", "iufc", "-x.", rejects_bool=True),
     Op("positive", "T>T", "iufc", "+x.", rejects_bool=True),
     Op("abs", "T>R", "biufc", "The magnitude of x.", "absolute"),
@@ -103,10 +113,10 @@ OPS = (
     Op("conj", "T>T", "iufc", "The complex conjugate of x.", "conjugate"),
     Op("square", "T>T", "iufc", "x * x.", signals=True),
     Op("reciprocal", "T>T", "iufc", "1 / x.", cost=2, signals=True),
-    Op("sqrt", "T>T", "fc", "The square root of x.", cost=3, borrows_complex=True, signals=True),
+    Op("sqrt", "T>T", "fc", "The square root of x.", cost=2, borrows_complex=True, signals=True),
     Op("cube", "T>T", "iuf", "x ** 3.", None, public=False),
     Op("fourth_power", "T>T", "iuf", "x ** 4.", None, public=False),
-    Op("half_power", "T>T", "f", "x ** 0.5.", None, cost=3, public=False),
+    Op("half_power", "T>T", "f", "x ** 0.5.", None, cost=2, public=False),
     Op("progression", "TTTT>T", "iufc", "(x1 + x2) * x3 + x4.", None, public=False),
     Op("quantize", "TTT>T", "f", "rint(x1 / x2) + x3.", None, cost=3, public=False),
     Op("dequantize", "TTT>T", "f", "(x1 - x3) * x2.", None, public=False),
@@ -122,33 +132,33 @@ OPS = (
     Op("isinf", "T>B", "biufc", "Whether x is infinite."),
     Op("isnan", "T>B", "biufc", "Whether x is NaN."),
     # Exponentials and logarithms
-    _libm("exp", "e to the power x.", cost=6),
-    _libm("exp2", "2 to the power x.", cost=6),
+    _libm("exp", "e to the power x.", cost=3),
+    _libm("exp2", "2 to the power x.", cost=3),
     # NumPy's complex loop misses the standard's special values.
     _libm("expm1", "exp(x) - 1, accurate near zero.")._replace(borrows_complex=False),
-    _libm("log", "The natural logarithm of x.", cost=8),
+    _libm("log", "The natural logarithm of x.", cost=3),
     _libm("log1p", "log(1 + x), accurate near zero."),
-    _libm("log2", "The base-2 logarithm of x.", cost=8),
-    _libm("log10", "The base-10 logarithm of x.", cost=8),
+    _libm("log2", "The base-2 logarithm of x.", cost=3),
+    _libm("log10", "The base-10 logarithm of x.", cost=3),
     _libm("cbrt", "The cube root of x.", kinds="f"),
     _libm("erf", "The error function of x.", None, kinds="f"),
-    Op("logaddexp", "TT>T", "f", "log(exp(x1) + exp(x2)).", cost=60, signals=True),
+    Op("logaddexp", "TT>T", "f", "log(exp(x1) + exp(x2)).", cost=8, signals=True),
     # Trigonometry
-    _libm("sin", "The sine of x.", cost=8),
-    _libm("cos", "The cosine of x.", cost=8),
+    _libm("sin", "The sine of x.", cost=3),
+    _libm("cos", "The cosine of x.", cost=3),
     _libm("tan", "The tangent of x."),
     _libm("asin", "The inverse sine of x.", "arcsin"),
     _libm("acos", "The inverse cosine of x.", "arccos"),
     _libm("atan", "The inverse tangent of x.", "arctan"),
     _libm("sinh", "The hyperbolic sine of x."),
     _libm("cosh", "The hyperbolic cosine of x."),
-    _libm("tanh", "The hyperbolic tangent of x."),
-    _libm("asinh", "The inverse hyperbolic sine of x.", "arcsinh", 20),
-    _libm("acosh", "The inverse hyperbolic cosine of x.", "arccosh", 20),
-    _libm("atanh", "The inverse hyperbolic tangent of x.", "arctanh", 20),
-    Op("atan2", "TT>T", "f", "The angle of the point (x2, x1).", "arctan2", 20, "atan2",
+    _libm("tanh", "The hyperbolic tangent of x.", cost=3),
+    _libm("asinh", "The inverse hyperbolic sine of x.", "arcsinh", 6),
+    _libm("acosh", "The inverse hyperbolic cosine of x.", "arccosh", 6),
+    _libm("atanh", "The inverse hyperbolic tangent of x.", "arctanh", 6),
+    Op("atan2", "TT>T", "f", "The angle of the point (x2, x1).", "arctan2", 6, "atan2",
        signals=True),
-    Op("hypot", "TT>T", "f", "sqrt(x1**2 + x2**2), without overflow.", cost=6, signals=True),
+    Op("hypot", "TT>T", "f", "sqrt(x1**2 + x2**2), without overflow.", cost=3, signals=True),
     # Comparison and choice
     _comparison("equal", "=="),
     _comparison("not_equal", "!="),
@@ -163,8 +173,8 @@ OPS = (
     Op("where", "BTT>T", "biufc", "x2 where x1 is true, else x3.", None, public=False,
        on_bits=True),
     Op("clip", "TTT>T", "biufc", "x1 limited to [x2, x3].", None, public=False),
-    Op("isclose", "TTRR>B", "fc", "Whether |x1 - x2| <= x4 + x3 * |x2|.", None, 3, public=False),
-    Op("isclose_or_nan", "TTRR>B", "fc", "isclose, or both NaN.", None, 3, public=False),
+    Op("isclose", "TTRR>B", "fc", "Whether |x1 - x2| <= x4 + x3 * |x2|.", None, 2, public=False),
+    Op("isclose_or_nan", "TTRR>B", "fc", "isclose, or both NaN.", None, 2, public=False),
     # Logic and bits
     Op("logical_and", "BB>B", "b", "Whether x1 and x2 are both true."),
     Op("logical_or", "BB>B", "b", "Whether x1 or x2 is true."),

@@ -3,8 +3,6 @@
 cimport cython
 from cpython.mem cimport PyMem_Malloc
 
-from tensorcore._core.dtypes cimport is_complex
-
 from tensorcore._core import dtype_table, op_table
 
 cdef tuple OPERAND_TYPES = dtype_table.DTYPES + dtype_table.WEAK
@@ -23,7 +21,7 @@ cdef Loop* find_loop(row) except NULL:
     for position in range(loop.arity):
         loop.inputs[position] = row.inputs[position].code
     loop.result = row.result.code
-    loop.cost = row.op.cost * (4 if is_complex(loop.inputs[loop.arity - 1]) else 1)
+    loop.cost = row.cost
     widened = row.widened
     loop.widened = loop if widened == row else find_loop(widened)
     return loop

@@ -64,9 +64,11 @@ cdef bint run_at_once(Program* program) noexcept:
     cdef Tile out = tile_of(program, 0), tile = tile_of(program, 1)
     cdef DType dtype = program.operands[1].dtype
     cdef int variant = ALL_VECTORS
-    if <double>n * (3 * loop.cost * itemsize) >= SMALL_WORK or loop.widened != loop:
+    if <double>n * (loop.cost * itemsize) >= SMALL_WORK:
         return False
-    if program.operands[0].dtype != loop.result:
+    if program.operands[0].dtype != loop.result or (
+        loop.widened != loop and kernel.variants[<int>ALL_VECTORS] == NULL
+    ):
         return False
     if loop == COPY_LOOPS[dtype] and (n <= MOST_STAGED or program.space.ndim == 1):
         tiles.copy[itemsize](out, tile, rows, columns)

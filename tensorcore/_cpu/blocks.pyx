@@ -119,7 +119,9 @@ cdef int lower_step(Plan* plan, const Step* step, int value) noexcept nogil:
     if loop == COPY_LOOPS[loop.result]:
         return slot_for(plan, step.args[0], loop.result)
 
-    cdef const LoopKernel* kernel = &elementwise.loops[loop.widened.number]
+    cdef bint has_kernel = elementwise.loops[loop.number].variants[<int>ALL_VECTORS] != NULL
+    cdef const Loop* computed = loop if has_kernel else loop.widened
+    cdef const LoopKernel* kernel = &elementwise.loops[computed.number]
     cdef int[MAX_ARITY] inputs
     cdef int variant = ALL_VECTORS, slot
     if (
@@ -133,8 +135,8 @@ cdef int lower_step(Plan* plan, const Step* step, int value) noexcept nogil:
     for position in range(loop.arity):
         slot = find_slot(plan, step.args[position], variant == FIRST_IS_SCALAR + (position > 0))
         slot = converted(plan, slot, loop.inputs[position])
-        inputs[position] = converted(plan, slot, loop.widened.inputs[position])
-    slot = add_slot(plan, IN_STRIP, value, loop.widened.result, False)
+        inputs[position] = converted(plan, slot, computed.inputs[position])
+    slot = add_slot(plan, IN_STRIP, value, computed.result, False)
     add_instruction(plan, kernel.variants[variant], kernel.context, inputs, loop.arity, slot)
     return converted(plan, slot, loop.result)
 

@@ -41,10 +41,10 @@ cdef enum:
 
 cdef Py_ssize_t STRIP_BYTES = round_up(machine.L1_BYTES // 12, 1024)
 cdef Py_ssize_t CROSSED_TILE_BYTES = machine.L2_BYTES // 8
-# A job that moves more than this cannot stay in the cache. Large servers report a last level
+# Of a job that moves more than this, little stays in the cache. Large servers report a last level
 # that many other cores share, hence the second limit.
-cdef double STREAMING_BYTES = 0.75 * min(
-    machine.L3_BYTES, 32 * machine.L2_BYTES * machine.processor_count()
+cdef double STREAMING_BYTES = min(
+    2 * machine.L3_BYTES, 32 * machine.L2_BYTES * machine.processor_count()
 )
 
 
@@ -224,7 +224,7 @@ cdef int run_map(Program* program) except -1:
     if job.plan.scratch_bytes:
         scratch = allocate(job.plan.scratch_bytes * n_threads)
         job.scratch = scratch.data
-    elif job.plan.rows == 1 and not job.is_plain_copy:
+    elif job.plan.rows == 1:
         # With no scratch to keep in the cache, strips can be as long as sharing the work allows.
         longest = max(job.plan.columns, size // (TILES_PER_THREAD * n_threads))
         job.plan.columns = even_split(program.space.shape[job.plan.column_axis], longest)

@@ -62,6 +62,7 @@ cdef struct Job:
 cdef int thread_count = 1
 cdef int openmp_default  # threadpoolctl limits us by changing OpenMP's count from this
 cdef bint pool_started = False
+cdef double CACHED_WORK = machine.L2_BYTES / 4  # leaves all its data in one core's cache
 cdef bint swept_backwards = False
 cdef bint pool_lost = False
 cdef bint always_shares = False
@@ -95,7 +96,7 @@ cdef int threads_for(double work) noexcept:
     if time < paused_until and work < 50.0 * LONGEST_PAUSE / 10:
         return 1
     # Workers are awake, or worth waking, when operations follow each other closely.
-    cdef double each = SMALL_WORK / 2 if time - last_finished < STAYS_AWAKE else WAKING_WORK / 2
+    cdef double each = SMALL_WORK * 0.75 if time - last_finished < STAYS_AWAKE else WAKING_WORK / 2
     # libgomp ends and restarts threads whenever a team's size changes, so use all or one.
     return count if work >= each * (2 + count / 4) else 1
 
@@ -194,7 +195,7 @@ cdef void run_sweep(
     if work < SMALL_WORK:
         body(context, 0, n_items, 0)
         return
-    swept_backwards = not swept_backwards
+    swept_backwards = not swept_backwards and work > CACHED_WORK * n_threads
     cdef bint backwards = swept_backwards
     with nogil:
         share_out(body, context, n_items, n_threads, backwards)

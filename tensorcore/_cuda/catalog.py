@@ -91,7 +91,7 @@ class Product(NamedTuple):
 
 
 def _is_costly(loop: Loop) -> bool:
-    return loop.op.cost >= 6 or (loop.op.borrows_complex and loop.inputs[0].kind == "c")
+    return loop.op.cost >= 3 or (loop.op.borrows_complex and loop.inputs[0].kind == "c")
 
 
 @cache

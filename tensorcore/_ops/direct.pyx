@@ -94,7 +94,7 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
         variant = ALL_VECTORS
     elif (
         n == 0
-        or n * <double>(loop.cost * itemsize_of(loop.inputs[op.arity - 1])) >= SMALL_WORK // 3
+        or n * <double>(loop.cost * itemsize_of(loop.inputs[op.arity - 1])) >= SMALL_WORK
         or (n_singles and (n_singles > 1 or op.arity != 2))
         or not ((<Layout>model).is_c_contiguous or (<Layout>model).is_f_contiguous)
     ):

@@ -23,7 +23,7 @@ cdef struct LoopKernel:
 
 
 cdef struct ElementwiseTable:
-    LoopKernel* loops  # by Loop.number; only widened loops are filled in
+    LoopKernel* loops  # by Loop.number; most half-precision loops are left empty
     LoopFn[N_DTYPES][N_DTYPES] casts  # by source, then target
 
 
