@@ -35,7 +35,10 @@ def _prepared(case: Case, spelling: Spelling) -> Iterator[dict[str, Any]]:
         names |= {name: _wrap(xp, x) for name, x in names.items() if type(x) is np.ndarray}
         exec(spelling.setup, names)
         yield names
-        names.clear()  # functions from the setup would keep large inputs in a cycle
+        # Functions from the setup would keep large inputs in a cycle. torch.compile removes the
+        # names that it added, which start with an underscore, by itself.
+        for name in [name for name in names if name[0] != "_"]:
+            del names[name]
 
 
 def _digests(case: Case, spelling: Spelling, names: dict[str, Any]) -> list[answers.Digest]:

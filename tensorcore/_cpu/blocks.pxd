@@ -2,6 +2,7 @@ from tensorcore._core.dtypes cimport DType
 from tensorcore._core.iteration cimport Cursor, Space
 from tensorcore._core.limits cimport MAX_ARITY, MAX_OPERANDS, MAX_STEPS
 from tensorcore._core.program cimport Program
+from tensorcore._cpu.kernels.chain_tables cimport ChainFn
 from tensorcore._cpu.kernels.tables cimport ElementwiseTable, LoopFn, Tile, TileTable
 
 cdef enum:
@@ -9,6 +10,7 @@ cdef enum:
     # needed in two forms, or converted for an output.
     MAX_INSTRUCTIONS = MAX_STEPS * (2 * MAX_ARITY + 2) + 2 * MAX_OPERANDS
     MAX_SLOTS = MAX_INSTRUCTIONS + 2 * MAX_OPERANDS
+    MAX_LINKS = 3 * MAX_STEPS  # a step may load, compute and store
     NO_OPERAND = -1
     NO_AXIS = -1
 
@@ -36,6 +38,18 @@ cdef struct Instruction:
     void* context
     int n_slots
     int[MAX_ARITY + 1] slots  # the inputs, then the result
+    int loop_number  # -1 for a cast
+    # Unless `chain` is NULL, these links do the work of `n_chained` instructions from here on.
+    ChainFn chain
+    int n_chained
+    int first_link
+    int n_links
+
+
+cdef struct PlannedLink:
+    int code
+    int slot
+    bint is_scalar
 
 
 # A program cut into tiles of two axes, and lowered to loops over the strips of a tile. A strip is
@@ -55,6 +69,8 @@ cdef struct Plan:
     int[MAX_STEPS] step_slots
     Slot[MAX_SLOTS] slots
     Instruction[MAX_INSTRUCTIONS] instructions
+    int n_links
+    PlannedLink[MAX_LINKS] links
 
 
 # One thread's view of the tile that it is working on.

@@ -4,11 +4,12 @@ An operand that is strided, broadcast or of another dtype passes through scratch
 in the cache. Mapping and reducing both build on this; they choose the tile and take the results.
 """
 
-from tensorcore._core.dtypes cimport itemsize_of
+from tensorcore._core.dtypes cimport FLOAT32, itemsize_of
 from tensorcore._core.limits cimport ceil_div, round_up
 from tensorcore._core.ops cimport COPY_LOOPS, Loop
 from tensorcore._core.program cimport FIRST_STEP, Operand, Step
 from tensorcore._cpu.isa cimport kernel_table
+from tensorcore._cpu.kernels.chain_tables cimport Link
 from tensorcore._cpu.kernels.tables cimport (
     ALL_VECTORS,
     FIRST_IS_SCALAR,
@@ -75,6 +76,8 @@ cdef int add_instruction(
 ) noexcept nogil:
     cdef Instruction* instruction = &plan.instructions[plan.n_instructions]
     instruction.function, instruction.context, instruction.n_slots = function, context, arity + 1
+    instruction.loop_number, instruction.n_chained = -1, 1
+    instruction.chain = NULL
     for position in range(arity):
         instruction.slots[position] = inputs[position]
         plan.slots[inputs[position]].last_use = plan.n_instructions
@@ -138,6 +141,7 @@ cdef int lower_step(Plan* plan, const Step* step, int value) noexcept nogil:
         inputs[position] = converted(plan, slot, computed.inputs[position])
     slot = add_slot(plan, IN_STRIP, value, computed.result, False)
     add_instruction(plan, kernel.variants[variant], kernel.context, inputs, loop.arity, slot)
+    plan.instructions[plan.n_instructions - 1].loop_number = computed.number
     return converted(plan, slot, loop.result)
 
 
@@ -262,22 +266,59 @@ cdef inline void pack(const Plan* plan, Workspace* work, int number) noexcept no
         )
 
 
-cdef void compute_tile(const Plan* plan, Workspace* work) noexcept nogil:
+cdef inline char* strip_of(
+    const Plan* plan, const Workspace* work, int slot, Py_ssize_t strip
+) noexcept nogil:
+    return work.pointers[slot] + strip * plan.slots[slot].pitch
+
+
+cdef inline void run_instruction(
+    const Plan* plan, const Workspace* work, const Instruction* instruction,
+    Py_ssize_t strip, Py_ssize_t begin, Py_ssize_t end,
+) noexcept nogil:
     cdef (char*)[MAX_ARITY + 1] args
+    cdef const Slot* slot = NULL
+    for position in range(instruction.n_slots):
+        slot = &plan.slots[instruction.slots[position]]
+        args[position] = strip_of(plan, work, instruction.slots[position], strip)
+        if begin and not slot.is_uniform:
+            args[position] += begin * itemsize_of(slot.dtype)
+    instruction.function(args, 1 if slot.is_uniform else end - begin, instruction.context)
+
+
+cdef void run_chain(
+    const Plan* plan, const Workspace* work, const Instruction* first,
+    Py_ssize_t strip, Py_ssize_t length,
+) noexcept nogil:
+    cdef Link[MAX_LINKS] links
+    cdef const PlannedLink* planned
+    cdef DType dtype = plan.slots[first.slots[0]].dtype
+    cdef Py_ssize_t in_vectors = length & -(ALIGNMENT // itemsize_of(dtype))
+    for number in range(first.n_links):
+        planned = &plan.links[first.first_link + number]
+        operand = strip_of(plan, work, planned.slot, strip)
+        links[number].code, links[number].operand = planned.code, operand
+        if planned.is_scalar:
+            links[number].scalar = (<float*>operand)[0] if dtype == FLOAT32 else (<double*>operand)[0]
+    # The tail goes first, because the chain may reuse the scratch where a scalar lies.
+    for number in range(first.n_chained if in_vectors < length else 0):
+        run_instruction(plan, work, first + number, strip, in_vectors, length)
+    first.chain(links, first.n_links, in_vectors)
+
+
+cdef void compute_tile(const Plan* plan, Workspace* work) noexcept nogil:
     cdef Py_ssize_t length = work.columns * (work.rows if plan.is_flat else 1)
     cdef const Instruction* instruction
-    cdef int slot = 0
     for number in range(plan.n_slots):
         if plan.slots[number].place == IN_MEMORY:
             work.pointers[number] = work.corners[plan.slots[number].operand]
         elif is_packed_input(plan, &plan.slots[number]):
             pack(plan, work, number)
     for strip in range(0 if plan.n_instructions == 0 else 1 if plan.is_flat else work.rows):
-        for number in range(plan.n_instructions):
-            instruction = &plan.instructions[number]
-            for position in range(instruction.n_slots):
-                slot = instruction.slots[position]
-                args[position] = work.pointers[slot] + strip * plan.slots[slot].pitch
-            instruction.function(
-                args, 1 if plan.slots[slot].is_uniform else length, instruction.context
-            )
+        instruction = &plan.instructions[0]
+        while instruction < &plan.instructions[plan.n_instructions]:
+            if instruction.chain:
+                run_chain(plan, work, instruction, strip, length)
+            else:
+                run_instruction(plan, work, instruction, strip, 0, length)
+            instruction += instruction.n_chained

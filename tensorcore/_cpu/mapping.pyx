@@ -28,6 +28,7 @@ from tensorcore._cpu.blocks cimport (
     tiles,
     work_per_element,
 )
+from tensorcore._cpu.chaining cimport form_chains
 from tensorcore._cpu.kernels.tables cimport Tile
 from tensorcore._cpu.memory cimport allocate
 from tensorcore._cpu.threads cimport run_sweep, threads_for
@@ -220,6 +221,8 @@ cdef int run_map(Program* program) except -1:
     if not job.is_plain_copy:
         lower_outputs(&job)
     assign_scratch(&job.plan)
+    if program.n_steps > 1:
+        form_chains(&job.plan)
     job.scratch = NULL
     if job.plan.scratch_bytes:
         scratch = allocate(job.plan.scratch_bytes * n_threads)

@@ -31,6 +31,7 @@ from tensorcore._cpu.blocks cimport (
     tiles,
     work_per_element,
 )
+from tensorcore._cpu.chaining cimport form_chains
 from tensorcore._cpu.isa cimport kernel_table
 from tensorcore._cpu.kernels.tables cimport (
     LEAF_BYTES,
@@ -342,6 +343,8 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
     if plan.slots[job.value_slot].operand == NO_OPERAND:
         keep_whole_tile(plan, job.value_slot, IN_TILE, NO_OPERAND)
     assign_scratch(plan)
+    if program.n_steps > 1:
+        form_chains(plan)
     tile_space(plan, &job.space)
 
     job.n_leaves = 1

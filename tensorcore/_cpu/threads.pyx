@@ -33,8 +33,9 @@ cdef enum:
     CLAIMS_PER_SHARE = 16
     # Times in nanoseconds.
     STAYS_AWAKE = 20_000  # about how long an idle worker spins before it sleeps
-    STALL = 400_000  # a wait this long means that a worker has lost its processor
-    SHORTEST_PAUSE = 4_000_000
+    TRIAL = 200_000  # what threads may lose after a pause before the next one begins
+    MOST_CREDIT = 8_000_000  # savings that may excuse a stall
+    PAUSE_PER_LOSS = 12
     LONGEST_PAUSE = 500_000_000
     WAKING_WORK = 2_500_000  # less is done before a sleeping worker can help
 
@@ -55,6 +56,8 @@ cdef struct Job:
     int float_flags
     Py_ssize_t claim  # items taken at a time
     bint backwards  # each share is taken from its end
+    Py_ssize_t caller_items
+    int64_t caller_started
     int64_t caller_finished
     Share[MAX_THREADS] shares
 
@@ -69,7 +72,7 @@ cdef bint always_shares = False
 # Heuristics only, so Python threads may race on them.
 cdef int64_t last_finished = 0
 cdef int64_t paused_until = 0
-cdef int64_t pause = 0
+cdef int64_t credit = MOST_CREDIT
 
 
 cdef inline int64_t now() noexcept nogil:
@@ -104,7 +107,8 @@ cdef int threads_for(double work) noexcept:
 cdef void work_on(Job* job, int thread) noexcept nogil:
     cdef int watched = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW
     cdef Share* share
-    cdef Py_ssize_t begin, end
+    cdef Py_ssize_t begin, end, n_done = 0
+    cdef int64_t started = now() if thread == 0 else 0
     for turn in range(job.n_threads):
         share = &job.shares[(thread + turn) % job.n_threads]
         while share.next < share.end:
@@ -114,8 +118,9 @@ cdef void work_on(Job* job, int thread) noexcept nogil:
                 begin, end = share.start + share.end - end, share.start + share.end - begin
             if begin < end:
                 job.body(job.context, begin, end, thread)
+                n_done += end - begin
     if thread == 0:
-        job.caller_finished = now()
+        job.caller_items, job.caller_started, job.caller_finished = n_done, started, now()
     elif fetestexcept(watched):
         fetch_and_or(&job.float_flags, fetestexcept(watched))
         feclearexcept(watched)
@@ -155,20 +160,22 @@ cdef void share_out(
     for thread in prange(n_threads, num_threads=n_threads, schedule="static"):
         work_on(shared, thread)
     if was_started:
-        note_wait(job.caller_finished - started, now() - job.caller_finished)
+        keep_account(&job, n_items, started)
     if job.float_flags:
         feraiseexcept(job.float_flags)
 
 
-cdef void note_wait(int64_t worked, int64_t waited) noexcept nogil:
-    """Stay serial for a while when other programs keep our workers off their processors."""
-    global pause, paused_until
-    if waited > STALL and waited > worked:
-        # A lone stall is noise; each one that follows soon makes the pause longer.
-        paused_until = now() + pause
-        pause = min(max(2 * pause, 4 * waited, <int64_t>SHORTEST_PAUSE), <int64_t>LONGEST_PAUSE)
-    else:
-        pause = max(pause - 4 * worked, 0)
+cdef void keep_account(const Job* job, Py_ssize_t n_items, int64_t started) noexcept nogil:
+    """Stay serial for a while if threads cost more than they save, as on a busy machine."""
+    global credit, paused_until
+    cdef int64_t finished = now(), worked = job.caller_finished - job.caller_started
+    cdef int64_t alone = <int64_t>(<double>worked * n_items / max(job.caller_items, 1))
+    if job.caller_items == 0:  # its own share went to others, so it was the one kept waiting
+        alone = job.caller_finished - started
+    credit = min(credit + alone - (finished - started), <int64_t>MOST_CREDIT)
+    if credit < 0:
+        paused_until = finished + min(PAUSE_PER_LOSS * (TRIAL - credit), <int64_t>LONGEST_PAUSE)
+        credit = TRIAL
 
 
 cdef void run_parallel(
