@@ -32,6 +32,7 @@ from tensorcore._cpu.blocks cimport (
     work_per_element,
 )
 from tensorcore._cpu.chaining cimport form_chains
+from tensorcore._cpu.interrupting cimport batch_count, run_interruptibly
 from tensorcore._cpu.isa cimport kernel_table
 from tensorcore._cpu.kernels.tables cimport (
     LEAF_BYTES,
@@ -43,7 +44,7 @@ from tensorcore._cpu.kernels.tables cimport (
     Tile,
 )
 from tensorcore._cpu.memory cimport ALIGNMENT, allocate
-from tensorcore._cpu.threads cimport SMALL_WORK, run_parallel, run_sweep, threads_for
+from tensorcore._cpu.threads cimport SMALL_WORK, run_sweep, threads_for
 
 cdef enum:
     SHORT_KEPT_AXIS = 8  # shorter axes do not fill a vector, so the leaf is packed the other way
@@ -358,10 +359,11 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
         job.run_length *= 2
         tree_depth += 1
     job.n_runs = 1
+    cdef Py_ssize_t n_batches = batch_count(work, n_threads)
     while (
         work >= SMALL_WORK
         and job.run_length > 1
-        and n_groups * job.n_runs < ITEMS_PER_THREAD * n_threads
+        and n_groups * job.n_runs < n_threads * max(<Py_ssize_t>ITEMS_PER_THREAD, min(n_batches, 4096))
     ):
         job.run_length //= 2
         job.n_runs = ceil_div(job.n_leaves, job.run_length)
@@ -374,8 +376,10 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
     )
     job.scratch = scratch.data
     job.run_states = scratch.data + n_threads * job.thread_bytes
-    run = run_sweep if job.deciding_byte == UNDECIDED else run_parallel
-    run(reduce_runs, &job, n_groups * job.n_runs, n_threads, work)
+    if n_batches == 1 and job.deciding_byte == UNDECIDED:
+        run_sweep(reduce_runs, &job, n_groups * job.n_runs, n_threads, work)
+    else:
+        run_interruptibly(reduce_runs, &job, n_groups * job.n_runs, n_threads, work)
     if job.n_runs > 1:
         merge_runs(&job, n_groups)
     return 0

@@ -11,8 +11,9 @@ from posix.stdlib cimport setenv, unsetenv
 from tensorcore._core.dtypes cimport COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, N_DTYPES
 from tensorcore._core.iteration cimport Cursor, seek
 from tensorcore._core.limits cimport ceil_div, round_up
+from tensorcore._cpu.interrupting cimport batch_count, run_interruptibly
 from tensorcore._cpu.matmul.plan cimport *
-from tensorcore._cpu.threads cimport run_parallel, threads_for
+from tensorcore._cpu.threads cimport threads_for
 
 import importlib.util
 import os
@@ -164,5 +165,7 @@ cdef bint multiply_in_blas(Plan* plan, DType dtype) except -1:
         return False
     cdef Py_ssize_t n_matrices = plan.n_stacks * plan.count
     job.n_pieces = 1 if n_matrices % n_threads == 0 or n_matrices > 8 * n_threads else n_threads
-    run_parallel(run_pieces, &job, n_matrices * job.n_pieces, n_threads, plan.work)
+    # Each piece packs one whole side again, so only very long products get more of them.
+    job.n_pieces *= ceil_div(batch_count(plan.work, n_threads), n_matrices)
+    run_interruptibly(run_pieces, &job, n_matrices * job.n_pieces, n_threads, plan.work)
     return True

@@ -381,6 +381,8 @@ cdef void share_out(Plan* plan, int n_threads) noexcept:
     cdef Py_ssize_t across = ceil_div(plan.columns, plan.column_block)
     # Each block of rows packs the right side again, which many rows hardly notice.
     cdef Py_ssize_t free_rows = 512 if plan.in_panels or plan.right.is_staged else 8 * kernel.rows
+    if plan.is_symmetric and others % n_threads == 0:
+        return  # they have equal work already, which smaller blocks would not
     if plan.is_symmetric:
         free_rows = min(free_rows, 96)  # blocks differ in their work
     while others * down * across < plenty:

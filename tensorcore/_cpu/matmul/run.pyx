@@ -5,6 +5,7 @@ from libc.string cimport memset
 from tensorcore._core.iteration cimport Cursor, seek
 from tensorcore._core.limits cimport ceil_div, round_up
 from tensorcore._core.storage cimport Storage
+from tensorcore._cpu.interrupting cimport run_interruptibly
 from tensorcore._cpu.kernels.product_tables cimport ProductKernel, Run, Steps
 from tensorcore._cpu.matmul.blas cimport multiply_in_blas
 from tensorcore._cpu.matmul.plan cimport *
@@ -337,7 +338,7 @@ cdef int run_product(View out, View left, View right, bint conjugate) except -1:
     job.scratch, job.parts = memory.data, memory.data + scratch_bytes
     if plan.is_symmetric:
         memset(job.parts, 0, parts_bytes)
-    run_parallel(run_tasks, &job, task_count(&plan), n_threads, plan.work)
+    run_interruptibly(run_tasks, &job, task_count(&plan), n_threads, plan.work)
     if plan.n_parts > 1:
         add_parts(&job)
     cdef double copying = <double>job.n_sums * plan.sum_size
