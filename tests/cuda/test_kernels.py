@@ -260,6 +260,9 @@ def test_large_work_is_right_and_repeats(shape):
 @pytest.mark.parametrize("info", DTYPES[9:], ids=lambda info: info.name)
 def test_large_products_in_every_layout(info):
     arrays = [sample(info, (3, 301, 517)), sample(info, (3, 517, 260), 1)]
+    # Rounding errors grow with the terms' magnitudes. Half precision adds up in float32.
+    magnitudes = np.matmul(*[np.abs(array.astype(complex)) for array in arrays]).max()
+    ulps, scale = (1, 1) if info.is_half else (4, magnitudes)
     for multiply in [
         lambda a, b: a @ b,
         lambda a, b: b.mT @ a.mT,
@@ -267,7 +270,7 @@ def test_large_products_in_every_layout(info):
         lambda a, b: a[1, 1:, 3:] @ b[:, 3:, ::2],
         lambda a, b: tc.matmul(a, b, out=tc.empty_like(a, shape=(3, 260, 301)).mT),
     ]:
-        check(multiply, arrays, 1 if info.is_half else 16, 100)
+        check(multiply, arrays, ulps, scale)
 
 
 def test_offsets_past_32_bits():
