@@ -175,6 +175,18 @@ template <class T> TC_FN void saturate_lanes(T* out, const f32* x) {
 }
 #endif
 
+// saturate() from f64, which holds T's limits exactly. With them in sight, the compiler would
+// convert them separately and choose among the results, rather than take a minimum and a maximum.
+template <class T> TC_FN void saturate_all(T* out, const f64* x, std::ptrdiff_t n) {
+    volatile f64 hidden[] = {0, lowest_integer<T>, highest_integer<T>};
+    const f64 zero = hidden[0], low = hidden[1], high = hidden[2];
+    for (std::ptrdiff_t i = 0; i < n; ++i) {
+        f64 value = x[i] == x[i] ? x[i] : zero;
+        value = value > low ? value : low;
+        out[i] = T(i32(value < high ? value : high));
+    }
+}
+
 // Transposing works within 16-byte groups of lanes, as the cheap shuffles do.
 constexpr int TRANSPOSE_GROUPS = VECTOR_BYTES > 16 ? 2 : 1;
 
