@@ -13,11 +13,12 @@ import numpy as _np
 import tensorcore._cpu.backend as _cpu_backend  # registers itself
 from tensorcore import _dask, _elements, _inspection, _pickling, lib, linalg, random
 from tensorcore._callbacks import from_shape_fn, fromfunction, map
-from tensorcore._config import __version__, get_include, show_config
+from tensorcore._config import __version__, show_config
 from tensorcore._core.backend import register_device_type as _register_device_type
 from tensorcore._core.device import Device
 from tensorcore._core.dtypes import as_dtype as _as_dtype
 from tensorcore._core.errors import DeviceError, ReadOnlyError
+from tensorcore._core.headers import get_include
 from tensorcore._core.layout import Layout
 from tensorcore._core.storage import Storage
 from tensorcore._cpu.allocators import use_allocator

@@ -9,13 +9,6 @@ from tensorcore._cpu import isa, machine, memory, threads
 __version__ = "0.1.0"
 
 
-def get_include() -> str:
-    """The folder to search for headers such as <tensorcore/tensor_view.hpp>."""
-    package = Path(__file__).parent
-    installed = package / "include"
-    return str(installed if installed.is_dir() else package.parent / "include")
-
-
 def show_config() -> None:
     """Print the version, instruction set, threads and caches in use."""
     caches = (machine.L1_BYTES, machine.L2_BYTES, machine.L3_BYTES)

@@ -27,7 +27,7 @@ def fuse(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Resul
 
     @functools.wraps(function)
     def fused(*args: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        return run_fused(function, args, options)
+        return run_fused(function, args, options, None, True)
 
     return fused
 
@@ -41,5 +41,5 @@ def fused_passes(
     ['(10000,): reads 1, writes 1: exp, add, then sum']
     """
     passes: list[str] = []
-    run_fused(function, args, options, passes)
+    run_fused(function, args, options, passes, True)
     return passes

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from tensorcore._config import get_include
+from tensorcore._core import deferred
 from tensorcore._core.errors import DeviceError
+from tensorcore._core.headers import get_include
 from tensorcore._cuda import driver, launching
 from tensorcore._cuda.backend import context_for
 from tensorcore._cuda.events import Event, drop_finished
@@ -53,6 +54,7 @@ def device_name(device: Device | str | None = None) -> str:
 
 def synchronize(device: Device | str | None = None) -> None:
     """Block until all work on a GPU, by default cuda:0, has finished."""
+    deferred.flush(True)
     context_for(device).synchronize()
     drop_finished()
 

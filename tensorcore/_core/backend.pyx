@@ -117,6 +117,13 @@ cdef class Backend:
     def lacks(self, verb):
         return DeviceError(f"{verb} is not available on {self.device}; use to_device('cpu') first")
 
+    def stream_to_defer_on(self):
+        """The current stream, if the device can compile long programs; else None.
+
+        Such a back end also has `order_streams(earlier, later)`, and calls `deferred.flush`.
+        """
+        return None
+
     def record_event(self):
         """An event with `done` and `wait()` for all the work that this thread has asked for."""
         return FinishedEvent()

@@ -14,14 +14,14 @@ from tensorcore._cuda.context cimport Queue
 from tensorcore._cuda.drawing cimport run_draw
 from tensorcore._cuda.driver cimport Handle, check, count_devices, cu
 from tensorcore._cuda.events cimport drop_finished, keep_until, mark
+from tensorcore._cuda.fusing cimport map_program, reduce_program
 from tensorcore._cuda.indexing cimport run_gather, run_scatter
-from tensorcore._cuda.mapping cimport run_map
 from tensorcore._cuda.products cimport run_matmul
-from tensorcore._cuda.reducing cimport run_reduction
 from tensorcore._cuda.scanning cimport run_scan
 from tensorcore._cuda.sorting cimport run_sort
 
-from tensorcore._cuda import pinned
+from tensorcore._core import deferred
+from tensorcore._cuda import pinned, programs
 
 cdef enum:
     UNORDERED = -1  # DLPack's stream for a consumer that does its own waiting
@@ -50,6 +50,8 @@ cdef class CudaBackend(Backend):
         cdef size_t nbytes = target.layout.size * itemsize_of(target.dtype)
         cdef Queue queue = queue_of(source if on_host(target) else target)
         cdef int status
+        if queue.handle != NULL:  # its end vouches for the stream's earlier work
+            deferred.flush(False)
         if on_host(target) or on_host(source):
             copy = cu.MemcpyDtoHAsync if on_host(target) else cu.MemcpyHtoDAsync
             with queue.context, nogil:
@@ -66,10 +68,10 @@ cdef class CudaBackend(Backend):
         return mark(queue)
 
     cdef int map(self, Program* program) except -1:
-        return run_map(self.context.current_queue(), program)
+        return map_program(self.context.current_queue(), program)
 
     cdef int reduce(self, Program* program, const Reduction* reduction) except -1:
-        return run_reduction(self.context.current_queue(), program, reduction)
+        return reduce_program(self.context.current_queue(), program, reduction)
 
     cdef int matmul(self, View out, View left, View right) except -1:
         return run_matmul(self.context.current_queue(), out, left, right)
@@ -93,7 +95,14 @@ cdef class CudaBackend(Backend):
     cdef int random(self, View out, const Draw* draw) except -1:
         return run_draw(self.context.current_queue(), out, draw)
 
+    def stream_to_defer_on(self):
+        return self.context.current_queue() if programs.can_compile() else None
+
+    def order_streams(self, Queue earlier not None, Queue later not None):
+        self.context.order(earlier.handle, later.handle)
+
     def record_event(self):
+        deferred.flush(False)
         return mark(self.context.current_queue())
 
     def memory_stats(self):
@@ -115,6 +124,7 @@ cdef class CudaBackend(Backend):
 
     def lend(self, View view not None, stream):
         """Another library is about to use the view on this stream, numbered as in DLPack."""
+        acquire("__dlpack__", view, READ)
         cdef Queue queue = queue_of(view), other
         if stream is None:
             stream = self.context.default_queue.number()

@@ -16,7 +16,7 @@ from tensorcore._core.reduction_table import REDUCERS
 KERNELS = Path(__file__).parent / "kernels"
 PTX = Path(__file__).parent / "ptx"
 
-_PREAMBLE = "using namespace tensorcore;\nusing namespace tensorcore::gpu;\n"
+PREAMBLE = "using namespace tensorcore;\nusing namespace tensorcore::gpu;\n"
 _COSTLY_PER_GROUP = 6
 _COMMON = ("bool", "uint8", "int32", "int64", "float16", "bfloat16", "float32", "float64")
 
@@ -145,17 +145,25 @@ def products() -> dict[tuple[int, int], Product]:
     return {(row.left.code, row.right.code): row for row in rows}
 
 
+def formula_of(loop: Loop) -> tuple[str, list[str]]:
+    """The function that computes one widened element, and the lines that must precede a call."""
+    function = f"formulas::{loop.op.name}"
+    if not _is_costly(loop):
+        return function, []
+    inputs, result = loop.widened.inputs, loop.widened.result.ctype
+    parameters = ", ".join(f"{dtype.ctype} x{k}" for k, dtype in enumerate(inputs))
+    names = ", ".join(f"x{k}" for k in range(len(inputs)))
+    call, function = f"{function}({names})", f"call_{loop.name}"
+    return function, [f"TC_OUTLINED {result} {function}({parameters}) {{ return {call}; }}"]
+
+
 def _group_source(group: Group) -> str:
     first, wide = group.loops[0], group.loops[0].widened
     inputs, result = wide.inputs, wide.result.ctype
     lines, cases = [], []
     for variant, loop in enumerate(group.loops):
-        function = f"formulas::{loop.op.name}"
-        if _is_costly(loop):
-            parameters = ", ".join(f"{dtype.ctype} x{k}" for k, dtype in enumerate(inputs))
-            names = ", ".join(f"x{k}" for k in range(len(inputs)))
-            call, function = f"{function}({names})", f"call_{loop.name}"
-            lines.append(f"TC_OUTLINED {result} {function}({parameters}) {{ return {call}; }}")
+        function, definitions = formula_of(loop)
+        lines += definitions
         elements = ", ".join(f"x{k}[i]" for k in range(len(inputs)))
         value = f"make_pack<{result}, N>([&](int i) {{ return {function}({elements}); }})"
         label = "default" if loop is group.loops[-1] else f"case {variant}"
@@ -211,7 +219,7 @@ def sources() -> dict[str, str]:
         parts["matmul"] += [_product_source(product, side) for side in product.tile_sides]
     generated = {
         name: "".join(f"#include {header}\n" for header in headers[name])
-        + "\n".join([_PREAMBLE, *dict.fromkeys(parts[name]), ""])
+        + "\n".join([PREAMBLE, *dict.fromkeys(parts[name]), ""])
         for name in parts
     }
     return generated | {path.stem: path.read_text() for path in sorted(KERNELS.glob("*.cu"))}

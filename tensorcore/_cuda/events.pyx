@@ -5,6 +5,8 @@ cimport cython
 from tensorcore._core.backend cimport find_backend
 from tensorcore._cuda.driver cimport NOT_READY, check, cu, forked
 
+from tensorcore._core import deferred
+
 pending = []  # of (Event, object), oldest first
 
 
@@ -35,6 +37,7 @@ cdef class Event:
             raise TypeError(f"Event: expected a Stream, got {stream!r}")
         if context is not None and context is not (<Queue>queue).context:
             raise ValueError(f"Event: it belongs to {context.device}, and {stream!r} does not")
+        deferred.flush(True)
         self.place(queue)
 
     @property

@@ -33,5 +33,6 @@ cdef inline int note_use(Storage storage, Queue queue) except -1:
 
 cdef inline char* acquire_on(Queue queue, str name, View view) except? NULL:
     """The view's first element, for work on `queue`. The planner has checked any write."""
+    cdef char* data = acquire(name, view, READ)  # a pending view has no memory until now
     note_use(view.storage, queue)
-    return acquire(name, view, READ)
+    return data

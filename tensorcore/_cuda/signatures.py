@@ -47,15 +47,18 @@ def installed_compiler() -> Compiler:
         ) from error
 
 
+def target_for(architecture: int) -> str:
+    """Machine code where possible: a driver refuses PTX from a compiler newer than itself."""
+    known = max(number for number in installed_compiler().architectures() if number <= architecture)
+    return f"sm_{known}" if known == architecture else f"compute_{known}"
+
+
 def compile_kernel(source: str, name: str, architecture: int, options: Sequence[str]) -> UserKernel:
-    compiler = installed_compiler()
-    # Machine code where possible: a driver refuses PTX from a compiler newer than itself.
-    known = max(number for number in compiler.architectures() if number <= architecture)
     probe = f"tensorcore::gpu::probe<decltype(tensorcore::gpu::parameters_of(&{name}))>"
-    image, (symbol, described) = compiler.compile(
+    image, (symbol, described) = installed_compiler().compile(
         f'#include "signature.hpp"\n#line 1\n{source}',
         "kernel.cu",
-        f"sm_{known}" if known == architecture else f"compute_{known}",
+        target_for(architecture),
         ["--std=c++17", "-default-device", f"-I{KERNELS}", *options],
         [name, probe],
     )

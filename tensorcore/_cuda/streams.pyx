@@ -8,6 +8,8 @@ from tensorcore._cuda.events cimport Event, drop_finished, mark
 
 import threading
 
+from tensorcore._core import deferred
+
 cdef object per_thread = threading.local()
 
 
@@ -36,6 +38,7 @@ cdef class Stream:
             self._queue.context.idle_queues.append(self._queue)
 
     def __enter__(self):
+        deferred.flush(False)
         entered().append((self, self._queue.context.current_queue()))
         self._queue.context.make_current(self._queue)
         return self
@@ -44,7 +47,10 @@ cdef class Stream:
         blocks = entered()
         if not blocks or blocks[-1][0] is not self:
             raise RuntimeError("Stream: `with` blocks must end in reverse order, in their thread")
-        self._queue.context.make_current(blocks.pop()[1])
+        try:
+            deferred.flush(False)
+        finally:
+            self._queue.context.make_current(blocks.pop()[1])
 
     def __repr__(self):
         return f"<Stream {self.handle:#x} on {self.device}>"
@@ -70,10 +76,12 @@ cdef class Stream:
     @property
     def done(self):
         """Whether all the work queued so far has finished."""
+        deferred.flush(True)
         return self._queue.is_idle()
 
     def synchronize(self):
         """Block until all the work queued so far has finished."""
+        deferred.flush(True)
         self._queue.synchronize()
         drop_finished()
 
@@ -85,6 +93,7 @@ cdef class Stream:
         if not isinstance(other, (Stream, Event)):
             raise TypeError(f"Stream.wait: expected an Event or a Stream, got {other!r}")
         if type(other) is Stream:
+            deferred.flush(True)
             other = mark((<Stream>other)._queue)
         (<Event>other).hold_back(self._queue)
 

@@ -8,4 +8,5 @@ def run_fused(
     args: tuple[Any, ...],
     options: dict[str, Any],
     log: list[str] | None = None,
+    may_compile: bool = False,
 ) -> _Result: ...

@@ -28,6 +28,7 @@ from tensorcore._ops.results cimport layout_like
 import os
 import time
 
+from tensorcore._core import deferred
 from tensorcore._cpu.allocators import use_allocator
 from tensorcore._ops.passes import running
 
@@ -53,6 +54,8 @@ cdef class Session:
 
     cdef size_t era
     cdef list log  # of passes, if someone asked for it
+    cdef bint may_compile  # only a user's call may; the library's own never wait for a compiler
+    cdef dict streams  # by back end: where its pending work belongs. A change of stream flushes it
 
 
 cdef inline Session current_session():
@@ -119,6 +122,25 @@ cdef Node new_node(const Loop* loop, Layout layout, tuple inputs, Session sessio
     return node
 
 
+cdef bint note_stream(Session session, Backend backend) except -1:
+    """False if the device cannot take deferred work from this session."""
+    stream = (<object>backend).stream_to_defer_on() if session.may_compile else None
+    if stream is None:
+        return False
+    if session.streams is None:
+        session.streams = {}
+    session.streams[backend] = stream
+    return True
+
+
+cdef set other_streams(Pass plan, Backend backend):
+    """The streams on which other threads deferred some of a pass, apart from the current one."""
+    if backend.runs_long_programs:
+        return None
+    streams = {(<Session>(<Node>node).session).streams[backend] for node in plan.nodes}
+    return streams - {(<object>backend).stream_to_defer_on()}
+
+
 cdef View defer(Backend backend, const Loop* loop, Layout layout, tuple inputs):
     """The loop's result in this layout, to be computed later; or None if now is the time."""
     cdef Py_ssize_t nbytes
@@ -126,7 +148,7 @@ cdef View defer(Backend backend, const Loop* loop, Layout layout, tuple inputs):
     if (
         session is None
         or layout.size < SMALLEST_DEFERRED
-        or not backend.runs_long_programs
+        or not (backend.runs_long_programs or note_stream(session, backend))
         or mul_overflows(layout.size, itemsize_of(loop.result), &nbytes)
     ):
         return None
@@ -197,7 +219,12 @@ cdef int run_pass(Pass plan, list outputs) except -1:
         bind(&plan.program.operands[number], target, memory.data)
         set_strides(&plan.program.space, number, output.layout)
     begin_pass(plan, "")
+    others = other_streams(plan, backend) or ()
+    for stream in others:
+        (<object>backend).order_streams(stream, (<object>backend).stream_to_defer_on())
     backend.map(plan.program)
+    for stream in others:
+        (<object>backend).order_streams((<object>backend).stream_to_defer_on(), stream)
     for number, output in enumerate(outputs):
         take_memory(output.storage, memories[number])
     return 0
@@ -305,7 +332,7 @@ cdef Pass pass_ending_in(str name, Program* program, View x):
     cdef Pass plan
     while x.storage.pending is not None:
         plan = new_pass(program, x, 1)
-        if plan.add_output(x, False):
+        if plan.add_output(x, False) and not other_streams(plan, backend_of(x)):
             running[<size_t><void*>plan] = PyThread_get_thread_ident(), plan.inputs
             begin_pass(plan, f", then {name}")
             return plan
@@ -397,7 +424,20 @@ def forget_other_threads():
     update_watch()
 
 
+def flush(bint all_threads):
+    """Queue what has been deferred on streams; see _core/deferred.py."""
+    cdef Session session, own = current_session()
+    for session in list(sessions.values()):
+        if session.streams is None:
+            continue
+        if session is own:
+            finish(session)
+        elif all_threads:
+            compute_held(session)
+
+
 views.settle = settle
+deferred.flush = flush
 os.register_at_fork(after_in_child=forget_other_threads)
 
 
@@ -415,7 +455,9 @@ cdef object log_nested(Session session, function, tuple args, dict options, list
             outer_log += log
 
 
-def run_fused(function, tuple args not None, dict options not None, list log=None):
+def run_fused(
+    function, tuple args not None, dict options not None, list log=None, bint may_compile=False
+):
     """Call a function with its operations deferred. `log` receives a line for each pass."""
     cdef Session session = Session.__new__(Session)
     thread = PyThread_get_thread_ident()
@@ -424,7 +466,7 @@ def run_fused(function, tuple args not None, dict options not None, list log=Non
             return function(*args, **options)
         return log_nested(sessions[thread], function, args, options, log)
     storages.era += 1
-    session.era, session.log = storages.era, log
+    session.era, session.log, session.may_compile = storages.era, log, may_compile
     sessions[thread] = session
     update_watch()
     try:

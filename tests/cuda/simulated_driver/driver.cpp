@@ -222,6 +222,8 @@ ENTRY(cuModuleGetFunction, [](Kernel** kernel, Module* module, const char* name)
     module->parse_body(found->second);
     return give(kernel, new Kernel{module, &found->second});
 })
+ENTRY(cuFuncGetModule, [](Module** module, Kernel* kernel) { return give(module, kernel->module); })
+ENTRY(cuModuleUnload, [](Module* module) { return delete module, success; })
 ENTRY(cuFuncSetAttribute, [](Kernel* kernel, int, int bytes) {
     return bytes <= 200 << 10 ? give(&kernel->max_dynamic_shared, u64(bytes)) : invalid_value;
 })
