@@ -28,7 +28,7 @@ install: build $(call needs,tensorcore)
 lint: $(call needs,build lint)
 	$(BIN)/ruff check .
 	@find . \( -name build -o -name '.?*' \) -prune -o \( -name '*.pyx' -o -name '*.pxd' \) -print \
-		| xargs $(BIN)/cython-lint
+		| PATH="$(abspath $(BIN)):$$PATH" xargs cython-lint
 	$(BIN)/python -m tools.templates
 	$(BIN)/mypy
 
