@@ -298,8 +298,10 @@ cdef void run_chain(
         planned = &plan.links[first.first_link + number]
         operand = strip_of(plan, work, planned.slot, strip)
         links[number].code, links[number].operand = planned.code, operand
-        if planned.is_scalar:
-            links[number].scalar = (<float*>operand)[0] if dtype == FLOAT32 else (<double*>operand)[0]
+        if planned.is_scalar and dtype == FLOAT32:
+            links[number].scalar = (<float*>operand)[0]
+        elif planned.is_scalar:
+            links[number].scalar = (<double*>operand)[0]
     # The tail goes first, because the chain may reuse the scratch where a scalar lies.
     for number in range(first.n_chained if in_vectors < length else 0):
         run_instruction(plan, work, first + number, strip, in_vectors, length)

@@ -68,7 +68,8 @@ cdef void form_chains(Plan* plan) noexcept:
         ):
             end += 1
         if end - begin > 1:
-            first.chain, first.n_chained, first.first_link = table.run[dtype], end - begin, plan.n_links
+            first.chain, first.n_chained = table.run[dtype], end - begin
+            first.first_link = plan.n_links
             for number in range(begin, end):
                 link_instruction(plan, &plan.instructions[number], held)
                 held = result_of(&plan.instructions[number])

@@ -360,11 +360,8 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
         tree_depth += 1
     job.n_runs = 1
     cdef Py_ssize_t n_batches = batch_count(work, n_threads)
-    while (
-        work >= SMALL_WORK
-        and job.run_length > 1
-        and n_groups * job.n_runs < n_threads * max(<Py_ssize_t>ITEMS_PER_THREAD, min(n_batches, 4096))
-    ):
+    cdef Py_ssize_t enough = n_threads * max(<Py_ssize_t>ITEMS_PER_THREAD, min(n_batches, 4096))
+    while work >= SMALL_WORK and job.run_length > 1 and n_groups * job.n_runs < enough:
         job.run_length //= 2
         job.n_runs = ceil_div(job.n_leaves, job.run_length)
     job.deciding_byte = deciding_byte(program, reduction, n_kept)
