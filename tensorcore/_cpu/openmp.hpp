@@ -23,6 +23,8 @@ int tc_omp_get_thread_num() noexcept __asm__("omp_get_thread_num");
 int tc_omp_get_thread_num() noexcept { return private_gomp::thread_num(); }
 int tc_omp_get_num_threads() noexcept __asm__("omp_get_num_threads");
 int tc_omp_get_num_threads() noexcept { return private_gomp::num_threads(); }
+int tc_omp_get_max_threads() noexcept __asm__("omp_get_max_threads");
+int tc_omp_get_max_threads() noexcept { return private_gomp::max_threads(); }
 }
 #pragma GCC visibility pop
 

@@ -228,7 +228,7 @@ template <class T, class Lane> struct Widening {
     static TC_FN auto widen(Narrow narrow) {
         if constexpr (is_same<T, f16>) return Lanes<f32>(TC_INTRINSIC(cvtph_ps)(narrow));
         else if constexpr (is_same<T, bf16>)
-            return Lanes<f32>(Widening<u16, i32>::widen(narrow) << 16);
+            return Lanes<f32>(Words(TC_INTRINSIC(cvtepu16_epi32)(narrow)) << 16);
         else if constexpr (is_same<T, i16>) return Words(TC_INTRINSIC(cvtepi16_epi32)(narrow));
         else if constexpr (is_same<T, u16>) return Words(TC_INTRINSIC(cvtepu16_epi32)(narrow));
         else if constexpr (sizeof(Lane) == 2 && is_signed<T>)
