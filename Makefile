@@ -8,7 +8,7 @@ PIP_INSTALL = $(BIN)/python -m pip install -qq
 # The stamps that stand for these dependency groups of pyproject.toml.
 needs = $(if $(VENV),,$(addprefix .venv/has-,$(1)))
 
-.PHONY: demo test build install lint bench test-gpu bench-gpu build-gpu sweep dist clean
+.PHONY: demo test build install lint stubtest sanitize bench test-gpu bench-gpu build-gpu sweep dist clean
 .NOTPARALLEL:
 export PYTHONPATH := $(CURDIR)
 
@@ -31,6 +31,14 @@ lint: $(call needs,build lint)
 		| PATH="$(abspath $(BIN)):$$PATH" xargs cython-lint
 	$(BIN)/python -m tools.templates
 	$(BIN)/mypy
+
+stubtest: install $(call needs,lint)
+	$(BIN)/python -m mypy.stubtest tensorcore --concise --mypy-config-file pyproject.toml \
+		--ignore-disjoint-bases --allowlist tools/stubtest_allowlist.txt --ignore-unused-allowlist
+
+# A copy of the tree is built and tested, so the ordinary build stays as it is.
+sanitize: $(call needs,build test) install
+	$(BIN)/python -m tools.sanitize $(ARGS)
 
 bench: install $(call needs,bench)
 	$(BIN)/python -m bench $(ARGS)

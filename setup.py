@@ -47,6 +47,9 @@ if platform.machine() == "x86_64":
 # Naming one instruction set shortens the edit-and-build cycle.
 if only_isa := os.environ.get("TENSORCORE_BUILD_ISA"):
     ISA_FLAGS = {only_isa: ISA_FLAGS[only_isa]}
+# For `make sanitize`. These come last, so they override the flags above.
+SANITIZERS = ["-fsanitize=address,undefined"] if os.environ.get("TENSORCORE_BUILD_SANITIZE") else []
+CHECK_FLAGS = [*SANITIZERS, "-O0", "-g1", "-DCYTHON_USE_FREELISTS=0"] if SANITIZERS else []
 
 
 def extension(module: Path, source: Path, flags: list[str]) -> Extension:
@@ -60,8 +63,8 @@ def extension(module: Path, source: Path, flags: list[str]) -> Extension:
             ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
             ("CYTHON_CLINE_IN_TRACEBACK", "0"),
         ],
-        extra_compile_args=FLAGS + flags,
-        extra_link_args=["-s"],
+        extra_compile_args=FLAGS + flags + CHECK_FLAGS,
+        extra_link_args=[*SANITIZERS] or ["-s"],
         depends=[str(path) for root in (Path("include"), PACKAGE) for path in root.rglob("*.hpp")],
     )
 

@@ -144,7 +144,9 @@ def test_no_call_crashes(tmp_path):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
-    resource.setrlimit(resource.RLIMIT_DATA, (8 << 30, 8 << 30))
+    # AddressSanitizer starts with terabytes reserved.
+    used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_DATA, (used + (8 << 30),) * 2)
     call_everything(os.open("last_call", os.O_WRONLY | os.O_CREAT))
 
 

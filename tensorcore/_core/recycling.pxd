@@ -14,7 +14,11 @@ cdef extern from *:
         if (tc_n_spare_objects == 0) return _PyObject_New(cls);
         return PyObject_Init((PyObject*)tc_spare_objects[--tc_n_spare_objects], cls);
     }
+    #ifdef __SANITIZE_ADDRESS__  // reuse would hide a use after free
+    #define TC_RECYCLE(cls)
+    #else
     #define TC_RECYCLE(cls) (((PyTypeObject*)cls)->tp_free = tc_keep_spare)
+    #endif
     #define TC_UNINITIALIZED(cls) tc_uninitialized((PyTypeObject*)cls)
     """
     # Call it before any subclass is made. The class must be hidden from the garbage collector.

@@ -26,6 +26,20 @@ cdef extern from "<sys/mman.h>":
     int MADV_HUGEPAGE
 
 cdef extern from *:
+    """
+    #ifdef __SANITIZE_ADDRESS__
+    #include <sanitizer/asan_interface.h>
+    #define TC_SANITIZED 1
+    #else
+    #define TC_SANITIZED 0
+    #define ASAN_POISON_MEMORY_REGION(start, size)
+    #define ASAN_UNPOISON_MEMORY_REGION(start, size)
+    #endif
+    """
+    # AddressSanitizer must see every release, and where a buffer ends within its size class.
+    const bint SANITIZED "TC_SANITIZED"
+    void poison "ASAN_POISON_MEMORY_REGION"(void* start, size_t size) noexcept
+    void unpoison "ASAN_UNPOISON_MEMORY_REGION"(void* start, size_t size) noexcept
     int leading_zeros "__builtin_clzll"(unsigned long long value) noexcept nogil
 
 cdef enum:
@@ -46,7 +60,7 @@ cdef Idle* newest = NULL
 cdef Idle* oldest = NULL
 cdef (Idle*)[N_CLASSES] newest_in_class
 cdef size_t bytes_in_use = 0, bytes_cached = 0, peak_in_use = 0
-CACHE_LIMIT = min(machine.memory_bytes() // 8, 2 << 30)
+CACHE_LIMIT = 0 if SANITIZED else min(machine.memory_bytes() // 8, 2 << 30)
 cdef size_t cache_limit = CACHE_LIMIT
 
 
@@ -123,6 +137,7 @@ cdef void release(void* dying) noexcept:
     cdef bint may_be_untouched = (<Storage>dying).tag
     cdef int size_class = class_of(capacity)
     bytes_in_use -= capacity
+    unpoison(<char*>buffer + (<Storage>dying).nbytes, capacity - (<Storage>dying).nbytes)
     if capacity > cache_limit or may_be_untouched:
         return_to_system(buffer, capacity)
         return
@@ -155,6 +170,7 @@ cdef inline Storage fill_storage(Py_ssize_t nbytes, bint reuse):
         storage.data = take_from_system(capacity)
         if storage.data == NULL:
             raise MemoryError(f"cannot allocate {nbytes} bytes on cpu")
+    poison(storage.data + nbytes, capacity - nbytes)
     storage.release = release
     bytes_in_use += capacity
     peak_in_use = max(peak_in_use, bytes_in_use)

@@ -100,8 +100,8 @@ class Tensor(Operators):
     def astype(
         self,
         dtype: DTypeLike,
-        order: str = "K",
-        casting: str = "unsafe",
+        order: str | None = None,
+        casting: str | None = None,
         subok: bool = True,
         copy: bool = True,
     ) -> Tensor: ...

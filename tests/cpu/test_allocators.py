@@ -188,6 +188,7 @@ def test_arena_arguments():
             call()
 
 
+@pytest.mark.unsanitized
 def test_memory_stats_and_empty_cache(device):
     gc.collect()
     before = tc.memory_stats(device)

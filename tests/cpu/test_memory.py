@@ -15,6 +15,7 @@ from tensorcore._cpu import memory
 MIB = 1 << 20
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("nbytes", [1, 1000, 100_000, 5 * MIB])
 def test_freed_buffers_are_reused(nbytes):
     gc.collect()
@@ -28,6 +29,7 @@ def test_freed_buffers_are_reused(nbytes):
     assert tc.empty(nbytes, tc.uint8).data_ptr == address
 
 
+@pytest.mark.unsanitized
 def test_the_cache_is_bounded():
     for count in range(10, 20):
         tc.empty(memory.CACHE_LIMIT // 30 * count, tc.uint8)
@@ -38,6 +40,7 @@ def test_the_cache_is_bounded():
     assert memory.stats()["cached"] == 0
 
 
+@pytest.mark.unsanitized
 def test_the_cache_gives_way_before_a_memory_error():
     run_python("""
         import resource
