@@ -7,7 +7,8 @@ import tensorcore as tc
 
 def public_objects(owner=tc, prefix="tc"):
     """Pairs of a dotted name and its object, through the public modules and classes."""
-    for name in getattr(owner, "__all__", None) or dir(owner):
+    names = getattr(owner, "__all__", None) or dir(owner)
+    for name in [*names, "fft"] if owner is tc else names:  # fft is imported on first use
         if name.startswith("_") or (inspect.isclass(owner) and name not in vars(owner)):
             continue
         value, path = getattr(owner, name), f"{prefix}.{name}"

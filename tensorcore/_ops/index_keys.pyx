@@ -124,6 +124,9 @@ cdef Term merge_terms(str name, list terms, Layout rest):
     cdef Py_ssize_t reach, span = 1
     cdef Layout common = common_shape(name, terms)
     if common.size == 0:  # no index is used, so none is out of range
+        for term in terms:  # but NumPy takes a 0-d one for an integer, which it always checks
+            if term.indices.layout.ndim == 0 and term.unchecked_axis != CHECKED:
+                check_indices(name, term.indices, term.axis.length, term.unchecked_axis)
         total = new_tensor(backend_of((<Term>terms[0]).indices), layout_like(common, "C"), INT64)
         return new_term(total, 1, 1, CHECKED)
     for term in terms:
