@@ -76,7 +76,7 @@ class PinnedAllocator:
 class Kernel:
     """The `__global__` function `name` in CUDA C++ source, called as `kernel(grid, block, *args)`.
 
-    `name` may instantiate a template, as in "scale<float>", and `options` go to NVRTC. The source
+    `name` may instantiate a template, as in `scale<float>`, and `options` go to NVRTC. The source
     is compiled for a GPU on the first call there, or by `compile`.
 
     A tensor is passed to a `tensorcore::TensorView<T, N>` or, if C-contiguous, to a `T*`. Numbers

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import tensorcore as tc
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -53,7 +55,7 @@ def test_scripts_that_check_themselves(name, conclusion):
     assert conclusion in process.stdout
 
 
-@pytest.mark.parametrize("page", ["guide.md", "files.md"])
+@pytest.mark.parametrize("page", ["guide.md", "files.md", "fusion.md"])
 def test_sessions_in_the_docs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / "docs" / page).read_text().replace("```", "")
@@ -61,3 +63,18 @@ def test_sessions_in_the_docs(page, tmp_path, monkeypatch):
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
     failed, attempted = runner.run(session)
     assert attempted and not failed
+
+
+@pytest.mark.parametrize(
+    ("page", "name", "shape"),
+    [
+        ("numpy.md", "covariance", (3, 3)),
+        ("random.md", "noise", (64, 3)),
+        ("quantization.md", "y", (32, 10)),
+    ],
+)
+def test_scripts_in_the_docs(page, name, shape):
+    names = {"tc": tc}
+    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
+        exec(code, names)
+    assert (type(names[name]), names[name].shape) == (tc.Tensor, shape)

@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import re
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pytest
 import tensorcore as tc
 from public_names import public_objects
 from support import run_python
+from tools import reference
 
 
 def test_importing_leaves_the_process_as_it_was():
@@ -53,3 +55,26 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
     assert not doctest.DocTestRunner(verbose=False).run(test, out=report.append).failed, "".join(
         report
     )
+
+
+def test_the_reference_is_current_and_complete():
+    text = reference.PAGE.read_text()
+    assert text == reference.page(), "run python -m tools.reference"
+    words = set(re.findall(r"\w+", " ".join(re.findall(r"^(?:#|\w+: `).*", text, re.MULTILINE))))
+    assert {name.rpartition(".")[2] for name, _ in public_objects()} <= words
+
+
+@pytest.mark.parametrize(
+    "order", ["tensorcore, torch, sklearn.metrics", "sklearn.metrics, torch, tensorcore"]
+)
+def test_beside_other_users_of_openmp(order):
+    code = f"""
+        import {order}
+
+        x, theirs = tensorcore.ones((700, 700)), torch.ones(700, 700)
+        for _ in range(2):
+            assert (x @ x + x).sum().item() == (theirs @ theirs + theirs).double().sum().item()
+            points = tensorcore.arange(600.0).reshape(-1, 1).numpy()
+            assert sklearn.metrics.pairwise_distances_argmin(points, points).sum() == 599 * 300
+    """
+    run_python(code, OMP_NUM_THREADS="2")
