@@ -41,6 +41,8 @@ def loop_dtypes(op, *operands):
     """The dtypes of the inputs and the result of NumPy's loop; TypeError if it has none."""
     given = [x.dtype if hasattr(x, "dtype") else BOOL if type(x) is bool else type(x)
              for x in operands]  # fmt: skip
+    if op.name == "positive" and given[0] == BOOL:
+        raise TypeError("NumPy 2.6 takes booleans, but the standard and older NumPy do not")
     names = {getattr(dtype, "name", None) for dtype in given}
     # bfloat16 promotes as float16 does, except that the two together need float32.
     stand_in = FLOAT32 if "float16" in names else FLOAT16

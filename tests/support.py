@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import ml_dtypes
 import numpy as np
+import pytest
 
 import tensorcore as tc
 from tensorcore._cpu.threads import always_share_work
@@ -20,6 +21,12 @@ FLOATS = [np.dtype("float16"), BFLOAT16, np.dtype("float32"), np.dtype("float64"
 COMPLEXES = [np.dtype("complex64"), np.dtype("complex128")]
 DTYPES = [BOOL, *INTEGERS, *FLOATS, *COMPLEXES]
 NUMPY_DTYPES = [dtype for dtype in DTYPES if dtype != BFLOAT16]
+
+# For tests that NumPy 2.2 cannot referee: its ** has shortcuts with other dtypes, its from_dlpack
+# is always read-only, and it only warns about some uses of scalars that are errors now.
+needs_recent_numpy = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="an older NumPy is no reference for this"
+)
 
 LAYOUTS = ["c", "f", "permuted", "stepped", "reversed", "padded", "offset"]
 

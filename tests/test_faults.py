@@ -192,6 +192,7 @@ def test_past_2_to_the_32_elements():
 def test_a_million_mixed_operations_leak_nothing():
     x, array, dynamic = tc.ones((4, 4)), np.ones(4), tc.DynamicTensor(tc.ones(1))
     names, rare = operands(4), [compile(call, call, "eval") for call in CALLS]
+    clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
 
     def twenty_operations(turn):
         y = (x[1:].T * 2).astype(tc.float32)
@@ -210,7 +211,7 @@ def test_a_million_mixed_operations_leak_nothing():
                 names.update(operands(4))
                 pickle.loads(pickle.dumps(eval(rare[turn // 25 % len(rare)], names)))
         gc.collect()
-        sys._clear_type_cache()
+        clear_caches()
         held = [sys.getrefcount(each) for each in (x, x.storage, x.layout, array)]
         return sys.getallocatedblocks(), (memory.stats()["in_use"], held)
 

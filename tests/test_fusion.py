@@ -9,6 +9,7 @@ from support import (
     LAYOUTS,
     assert_close,
     assert_equal,
+    needs_recent_numpy,
     pick,
     random_array,
     run_python,
@@ -187,6 +188,7 @@ def test_nothing_stays_pending_after_a_return_or_an_exception(host_x):
 
 @pytest.mark.parametrize("export", [np.asarray, tc.Tensor.numpy, np.from_dlpack])
 @pytest.mark.parametrize("export_first", [False, True])
+@needs_recent_numpy
 def test_a_write_through_an_export_comes_after_earlier_reads(host_x, export, export_first):
     before, twin = to_numpy(host_x), tc.asarray(host_x.numpy())
 

@@ -13,7 +13,6 @@ import pickle
 import random
 import struct
 import time
-import warnings
 from contextlib import suppress
 
 import numpy as np
@@ -60,8 +59,7 @@ def indices(rng, _):
     array = np.arange(math.prod(shape)).reshape(shape)
     x, key = tc.array(array), tuple(index_part(rng) for _ in range(rng.randint(0, 4)))
     try:
-        with warnings.catch_warnings(action="error"):
-            expected = outcome(array.__getitem__, key)
+        expected = outcome(array.__getitem__, key)
     except DeprecationWarning:  # older NumPy lets a bad index pass when the result is empty
         return False
     actual = outcome(x.__getitem__, key)

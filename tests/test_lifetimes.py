@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, consumes, invariant, rule
 
 import tensorcore as tc
-from support import assert_equal
+from support import assert_equal, needs_recent_numpy
 
+pytestmark = needs_recent_numpy
 SHAPES = st.lists(st.integers(0, 4), min_size=1, max_size=3).map(tuple)
 VIEWS = ["x[::-1]", "x[1:]", "x[..., ::2]", "x.T", "x[...]", "x[:, None].swapaxes(0, 1)[0]"]
 WRITES = [

@@ -27,6 +27,8 @@ cdef dict ops = {getattr(np, row.ufunc): find_op(row.name) for row in op_table.O
 cdef frozenset UFUNC_OPTIONS = frozenset(["out", "where", "dtype", "casting", "order", "subok"])
 cdef object NOT_GIVEN = inspect.signature(np.sum).parameters["keepdims"].default
 cdef object memmap = np.memmap
+# Python's numbers are weak in the `outer` of newer NumPy only.
+cdef bint OUTER_IS_WEAK = np.add.outer(np.float32(1), 1.0).dtype == np.float32
 cdef dict natives = {}
 cdef object load_natives = None
 
@@ -165,7 +167,10 @@ cdef object call_op(Op op, tuple inputs, tuple outputs, dict options):
 
 cdef tuple outer_operands(str name, tuple inputs):
     cdef View left, right
-    left, right = [as_view(name, operand) for operand in as_operands(name, inputs)]
+    inputs = as_operands(name, inputs)
+    if OUTER_IS_WEAK and not (isinstance(inputs[0], View) and isinstance(inputs[1], View)):
+        return inputs
+    left, right = [as_view(name, operand) for operand in inputs]
     if left.layout.ndim == 0:
         return left, right
     return expand_dims(left, tuple(range(-right.layout.ndim, 0))), right

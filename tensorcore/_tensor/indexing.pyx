@@ -30,6 +30,8 @@ import reprlib
 
 cnp.import_array()
 
+cdef object numpy_bool = cnp.PyArray_TypeObjectFromType(cnp.NPY_BOOL)
+
 
 cdef inline bint step_along(Layout layout, int axis, object item, Py_ssize_t* offset) noexcept:
     cdef int overflow = 0
@@ -65,7 +67,9 @@ cdef inline bint is_basic_item(object item) except -1:
         return True
     if isinstance(item, View):
         return (<View>item).is_scalar and is_integer((<View>item).dtype)
-    return type(item) is not bool and not cnp.PyArray_Check(item) and hasattr(item, "__index__")
+    if type(item) is bool or type(item) is numpy_bool:  # which has __index__ in NumPy 2.2
+        return False
+    return not cnp.PyArray_Check(item) and hasattr(item, "__index__")
 
 
 cdef inline bint is_basic(object key) except -1:

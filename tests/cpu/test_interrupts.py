@@ -4,6 +4,7 @@ from support import run_python
 
 
 # Each would take many minutes, and so run into the subprocess's time limit.
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     "work",
     [

@@ -23,5 +23,5 @@ def test_program(case, evaluate):
     answers = run(case, tc.asarray, evaluate)
     assert any(isinstance(answer, tc.Tensor) for answer in answers)
     for found, expected in zip(answers, run(case, np.asarray), strict=True):
-        tolerance = 1e-4 if expected.dtype == "float32" else 1e-9
+        tolerance = 1e-4 if np.asarray(expected).dtype == "float32" else 1e-9
         np.testing.assert_allclose(np.asarray(found), expected, tolerance, tolerance, strict=True)

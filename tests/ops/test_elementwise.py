@@ -28,6 +28,7 @@ from support import (
     NUMPY_DTYPES,
     assert_close,
     assert_equal,
+    needs_recent_numpy,
     pick,
     random_array,
     threads,
@@ -162,6 +163,7 @@ OPERATORS = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift".sp
 
 
 @pytest.mark.parametrize("name", [*OPERATORS, "lt", "le", "eq", "ne", "gt", "ge"])
+@needs_recent_numpy
 def test_operators_with_any_partner(name, device):
     function = getattr(operator, name)
     left, right = np.array([[1, 5, 3], [4, 2, 6]], np.int32), np.array([3, 2, 1], np.int16)
@@ -215,6 +217,7 @@ def test_powers_with_shortcuts(exponent, dtype, device, rng):
 
 
 @pytest.mark.parametrize("exponent", [2, 3, 2.0, np.int64(2)], ids=repr)
+@needs_recent_numpy
 def test_powers_of_booleans(exponent, device):
     values = np.array([True, False])
     x = to_tensor(values, device=device)

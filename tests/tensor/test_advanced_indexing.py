@@ -125,7 +125,8 @@ def test_add_at(rng, device):
 
 
 def test_add_at_with_other_dtypes():
-    for dtype, value in [("uint8", -1), ("float32", 0.5), ("int32", 1.5), ("float32", 2), ("?", 1)]:
+    cases = [("uint8", np.int64(-1)), ("float32", 0.5), ("int32", 1.5), ("float32", 2), ("?", 1)]
+    for dtype, value in cases:
         array = np.arange(4).astype(dtype)
         tensor = tc.array(array)
         np.add.at(array, [0, 0, 3], value)

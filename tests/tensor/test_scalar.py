@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import tensorcore as tc
-from support import DTYPES, NUMPY_DTYPES, assert_equal
+from support import DTYPES, NUMPY_DTYPES, assert_equal, needs_recent_numpy
 
 USES = [bool, int, float, complex, hash, str, round, operator.index, math.floor, math.ceil]
 USES += [lambda s: f"{s}", lambda s: f"{s:8.2f}", lambda s: [0] * s, lambda s: s * (0,)]
@@ -21,6 +21,7 @@ USES += [lambda s: "abcd"[s], lambda s: list(range(s)), lambda s: "%d" % s]  # n
 
 @pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 @pytest.mark.parametrize("dtype", NUMPY_DTYPES, ids=str)
+@needs_recent_numpy
 def test_acts_as_numpys_scalar(dtype, device):
     values = np.array([2.7]).astype(dtype)
     ours, theirs = tc.asarray(values, device=device)[0], values[0]
