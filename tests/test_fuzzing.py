@@ -195,7 +195,9 @@ def pickle_state(rng, _):
         again = pickle.loads(pickle.dumps(result))
         assert type(again) is type(result)
         if isinstance(result, tc.Tensor):
-            assert (again.shape, again.tobytes()) == (result.shape, result.tobytes())
+            assert again.shape == result.shape
+            # Flat, because NumPy cannot describe an empty array with enormous axes.
+            assert again.ravel().tobytes() == result.ravel().tobytes()
     return result is not None
 
 
