@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from tensorcore._ops.pending import run_fused
+from tensorcore._ops.pending import FusedFunction, run_fused
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -24,12 +24,7 @@ def fuse(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Resul
     """
     if not callable(function):
         raise TypeError(f"fuse: expected a function, got {function!r}")
-
-    @functools.wraps(function)
-    def fused(*args: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        return run_fused(function, args, options, None, True)
-
-    return fused
+    return functools.update_wrapper(FusedFunction(function), function)
 
 
 def fused_passes(

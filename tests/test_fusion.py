@@ -1,4 +1,6 @@
 import gc
+import inspect
+import pickle
 import threading
 
 import numpy as np
@@ -359,3 +361,24 @@ def test_a_long_loop_stays_within_bounded_memory():
     taken, result = bytes_taken(function)
     assert_equal(result, np.full(10_000, 1999 * 1000.0))
     assert taken < 20 * result.nbytes
+
+
+@tc.fuse
+def scaled(x, *, factor=2):
+    """Its own docstring."""
+    return x * factor
+
+
+def test_a_fused_function_acts_as_the_plain_one(host_x):
+    class Model:
+        @tc.fuse
+        def forward(self, x):
+            return self, x + 1
+
+    model = Model()
+    assert model.forward(host_x)[0] is model
+    assert scaled.__doc__ == "Its own docstring."
+    assert str(inspect.signature(scaled)) == "(x, *, factor=2)"
+    assert pickle.loads(pickle.dumps(scaled)) is scaled
+    assert_equal(scaled(x=host_x, factor=3), to_numpy(host_x) * 3)
+    assert_equal(pickle.loads(pickle.dumps(tc.fuse(abs)))(host_x), abs(to_numpy(host_x)))

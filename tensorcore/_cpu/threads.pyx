@@ -99,7 +99,7 @@ cdef int threads_for(double work) noexcept:
     if time < paused_until and work < 50.0 * LONGEST_PAUSE / 10:
         return 1
     # Workers are awake, or worth waking, when operations follow each other closely.
-    cdef double each = SMALL_WORK * 0.75 if time - last_finished < STAYS_AWAKE else WAKING_WORK / 2
+    cdef double each = SMALL_WORK * 0.95 if time - last_finished < STAYS_AWAKE else WAKING_WORK / 2
     # libgomp ends and restarts threads whenever a team's size changes, so use all or one.
     return count if work >= each * (2 + count / 4) else 1
 

@@ -71,7 +71,8 @@ class Payload(NamedTuple):
 
     def read(self, file: BufferedIOBase | RawIOBase, *, in_pieces: bool = False) -> Tensor:
         tensor = empty(self.shape, self.dtype, self.order)
-        rest = bytes_of(tensor, self.order)
+        done = 0 if in_pieces or self.order == "F" else file.readinto(tensor) or 0
+        rest = memoryview(b"") if done == tensor.nbytes else bytes_of(tensor, self.order)[done:]
         while rest:
             count = file.readinto(rest[:_PIECE_BYTES] if in_pieces else rest)
             if not count:

@@ -3,6 +3,7 @@
 The package's reader copies into memory of its own, which suits neither maps nor allocators.
 """
 
+import functools
 import json
 from typing import Any
 
@@ -43,10 +44,13 @@ def write(path: str, x: Any) -> None:
         raise OSError(str(error)) from error
 
 
+_dtype_named = functools.cache(as_dtype)
+
+
 def _payload_of(name: str, fields: dict[str, Any]) -> Payload:
     if fields["dtype"] not in _DTYPES:
         raise ValueError(f"{name!r} has dtype {fields['dtype']}, which no tensor can hold")
-    return Payload(tuple(fields["shape"]), as_dtype(_DTYPES[fields["dtype"]]), "C")
+    return Payload(tuple(fields["shape"]), _dtype_named(_DTYPES[fields["dtype"]]), "C")
 
 
 def read(path: str, mmap: bool) -> dict[str, Any]:

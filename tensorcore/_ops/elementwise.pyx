@@ -152,6 +152,20 @@ cdef bint may_be_zero(View divisor) except -1:
     return divisor.storage is not INLINE or not read_number(divisor)
 
 
+cdef inline bint is_plain_power(tuple operands) except -1:
+    """Whether another op can stand in at once, since the exponent changes no dtype."""
+    if not isinstance(operands[0], View) or (<View>operands[0]).dtype == BOOL:
+        return False
+    if operands[1] is TWO:
+        return True
+    return (
+        is_float((<View>operands[0]).dtype)
+        and type(operands[1]) in (int, float)
+        and operands[1] in POWERS
+        and not errors_matter()  # NumPy's report needs the op that it knows
+    )
+
+
 cdef int replay_in_numpy(Op op, tuple views, const Loop* loop) except -1:
     if op.row.ufunc is not None:
         options = {"dtype": numpy_dtype_of(loop.result), "casting": "unsafe"}
@@ -162,9 +176,8 @@ cdef int replay_in_numpy(Op op, tuple views, const Loop* loop) except -1:
 cdef View apply(Op op, tuple operands, View out=None, DType dtype=NO_DTYPE, str casting=None):
     """`dtype` is the one to compute in; `casting` is NumPy's rule, by default "same_kind"."""
     cdef const Loop* loop
-    if op is POW and operands[1] is TWO and isinstance(operands[0], View):
-        if (<View>operands[0]).dtype != BOOL:
-            op, operands = POWERS[2], operands[:1]
+    if op is POW and dtype == NO_DTYPE and is_plain_power(operands):
+        return apply(POWERS[operands[1]], operands[:1], out, dtype, casting)
     if dtype == NO_DTYPE and casting is None:
         result = apply_directly(op, PySequence_Fast_ITEMS(operands), out)
         if result is not None:

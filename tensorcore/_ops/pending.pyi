@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar, final
 
 _Result = TypeVar("_Result")
 
@@ -10,3 +10,9 @@ def run_fused(
     log: list[str] | None = None,
     may_compile: bool = False,
 ) -> _Result: ...
+
+@final
+class FusedFunction:
+    def __new__(cls, function: Callable[..., Any]) -> Self: ...
+    def __call__(self, *args: Any, **options: Any) -> Any: ...
+    def __get__(self, instance: object, owner: type | None = None, /) -> Callable[..., Any]: ...

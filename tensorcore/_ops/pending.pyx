@@ -26,6 +26,7 @@ from tensorcore._ops.passes cimport new_pass
 from tensorcore._ops.results cimport layout_like
 
 import os
+import types
 import time
 
 from tensorcore._core import deferred
@@ -43,15 +44,18 @@ cdef enum:
     MOST_PENDING = 256
     MOST_RANGES = 64
 
-cdef dict sessions = {}  # by thread
+cdef list sessions = []
 cdef dict pending = {}  # its keys are the addresses of the pending storages, oldest first
 cdef list exposed = []  # the address ranges that were exported writable while any session ran
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(4)
 cdef class Session:
     """The outermost fused call of one thread."""
 
+    cdef long thread
     cdef size_t era
     cdef list log  # of passes, if someone asked for it
     cdef bint may_compile  # only a user's call may; the library's own never wait for a compiler
@@ -59,7 +63,11 @@ cdef class Session:
 
 
 cdef inline Session current_session():
-    return sessions.get(PyThread_get_thread_ident())
+    cdef long thread = PyThread_get_thread_ident()
+    for session in sessions:
+        if (<Session>session).thread == thread:
+            return <Session>session
+    return None
 
 
 cdef inline void update_watch() noexcept:
@@ -418,16 +426,15 @@ cdef int settle(View view, Access access) except -1:
 def forget_other_threads():
     """They do not exist in a forked child, whose new threads may get their identifiers."""
     running.clear()
-    for thread in list(sessions):
-        if thread != PyThread_get_thread_ident():
-            del sessions[thread]
+    own = current_session()
+    sessions[:] = [] if own is None else [own]
     update_watch()
 
 
 def flush(bint all_threads):
     """Queue what has been deferred on streams; see _core/deferred.py."""
     cdef Session session, own = current_session()
-    for session in list(sessions.values()):
+    for session in list(sessions):
         if session.streams is None:
             continue
         if session is own:
@@ -455,27 +462,67 @@ cdef object log_nested(Session session, function, tuple args, dict options, list
             outer_log += log
 
 
+cdef object run_session(function, tuple args, dict options, list log, bint may_compile):
+    cdef Session session = current_session()
+    if session is not None:
+        if log is None:
+            return function(*args, **options)
+        return log_nested(session, function, args, options, log)
+    session = Session.__new__(Session)
+    storages.era += 1
+    session.thread, session.era = PyThread_get_thread_ident(), storages.era
+    session.log, session.may_compile = log, may_compile
+    sessions.append(session)
+    update_watch()
+    try:
+        return function(*args, **options) if options else function(*args)
+    finally:
+        try:
+            if pending:
+                finish(session)
+        finally:
+            if sessions[-1] is session:  # the usual case, and much quicker than a search
+                sessions.pop()
+            else:
+                sessions.remove(session)
+            if exposed and not sessions:
+                exposed.clear()
+            update_watch()
+
+
 def run_fused(
     function, tuple args not None, dict options not None, list log=None, bint may_compile=False
 ):
     """Call a function with its operations deferred. `log` receives a line for each pass."""
-    cdef Session session = Session.__new__(Session)
-    thread = PyThread_get_thread_ident()
-    if thread in sessions:
-        if log is None:
-            return function(*args, **options)
-        return log_nested(sessions[thread], function, args, options, log)
-    storages.era += 1
-    session.era, session.log, session.may_compile = storages.era, log, may_compile
-    sessions[thread] = session
-    update_watch()
-    try:
-        return function(*args, **options)
-    finally:
-        try:
-            finish(session)
-        finally:
-            del sessions[thread]
-            if not sessions:
-                exposed.clear()
-            update_watch()
+    return run_session(function, args, options, log, may_compile)
+
+
+@cython.final
+@cython.binding(False)
+cdef class FusedFunction:
+    """What `fuse` returns. It is compiled, because a Python wrapper would outweigh small work."""
+
+    cdef object function
+    cdef dict __dict__
+    cdef object __weakref__
+
+    def __cinit__(self, function):
+        self.function = function
+
+    def __call__(self, *args, **options):
+        return run_session(self.function, args, options, None, True)
+
+    def __get__(self, instance, owner):
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self):
+        """By name if it took the place of the function, as a decorator's result does."""
+        import pkgutil  # slow to import
+
+        name = getattr(self, "__qualname__", "<")
+        if "<" not in name and pkgutil.resolve_name(f"{self.__module__}:{name}") is self:
+            return name
+        return FusedFunction, (self.function,)
+
+    def __repr__(self):
+        return f"<fused {self.function!r}>"
