@@ -37,6 +37,7 @@ from tensorcore._cpu import machine
 
 cdef enum:
     SHORT_ROW = 24  # fewer elements are not worth a loop call of their own
+    SHORT_ROW_BYTES = 160
     SMALL_TILE = 64
     TILES_PER_THREAD = 16
 
@@ -102,7 +103,8 @@ cdef void choose_tile(Plan* plan, const Program* program) noexcept:
         itemsize = max(itemsize, itemsize_of(program.steps[step].loop.widened.result))
     cdef Py_ssize_t strip = STRIP_BYTES // itemsize
     plan.is_flat = height > 1 and 2 * width <= strip
-    if plan.is_flat and width >= SHORT_ROW * min(program.n_steps, 4):
+    cdef Py_ssize_t short_row = min(<Py_ssize_t>SHORT_ROW, SHORT_ROW_BYTES // itemsize)
+    if plan.is_flat and width >= short_row * min(program.n_steps, 4):
         # Longer rows are joined only if that takes no packing, or one that is done once.
         for operand in range(space.n_operands):
             plan.is_flat &= plan.row_strides[operand] == 0 or (

@@ -157,7 +157,7 @@ cdef View squeeze(View x, object axes):
                     f"squeeze: axis {axis} of shape {x.layout.shape_tuple()} does not have length 1"
                 )
             chosen ^= 1ULL << axis
-    return x if x.is_scalar else with_layout(x, without_axes(x.layout, chosen))
+    return with_layout(x, without_axes(x.layout, chosen)) if chosen else x
 
 
 cdef View expand_dims(View x, object axes):
