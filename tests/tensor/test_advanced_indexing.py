@@ -267,3 +267,13 @@ def test_narrow_selections_keep_their_order(rng, width):
         np.add.at(tensor, key, values)
         np.add.at(expected, key, values)
         assert_equal(tensor, expected)
+
+
+@pytest.mark.parametrize("step", [1, -1, 2])
+@pytest.mark.parametrize("value", [1, np.arange(200)[::2], np.arange(700).reshape(7, 100)[:, ::-1]])
+def test_long_rows_take_values_of_any_layout(rng, device, step, value):
+    expected, rows = np.zeros((9, 200), np.int64), rng.integers(-9, 9, 7)
+    x = tc.array(expected, device=device)
+    expected[:, ::step][:, :100][rows] = value
+    x[:, ::step][:, :100][tc.asarray(rows, device=device)] = tc.asarray(value, device=device)
+    assert_equal(x, expected)
