@@ -1,4 +1,4 @@
-"""Your own CUDA kernel on tensors: a 3x3 box blur. Needs a GPU and `tensorcore[nvrtc]`."""
+"""Your own CUDA kernel on tensors: a 3x3 box blur. Needs a GPU and the `nvrtc` extra."""
 
 import numpy as np
 

@@ -82,7 +82,7 @@ cpdef int count_devices() except -1:
         from cuda.bindings import driver
     except ImportError as error:
         raise DeviceError(
-            "cuda: the `cuda` extra is not installed; run: pip install 'tensorcore[cuda]'"
+            "cuda: the `cuda` extra is not installed; in tensorcore's source: pip install '.[cuda]'"
         ) from error
     try:
         status, = driver.cuInit(0)

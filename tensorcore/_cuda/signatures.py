@@ -43,7 +43,7 @@ def installed_compiler() -> Compiler:
         return Compiler(pathfinder.load_nvidia_dynamic_lib("nvrtc").abs_path or "libnvrtc.so")
     except pathfinder.DynamicLibNotFoundError as error:
         raise DeviceError(
-            "cuda: compiling a kernel needs NVRTC; run: pip install 'tensorcore[nvrtc]'"
+            "cuda: compiling a kernel needs NVRTC; in tensorcore's source: pip install '.[nvrtc]'"
         ) from error
 
 

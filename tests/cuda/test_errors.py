@@ -24,7 +24,7 @@ def test_importing_tensorcore_loads_nothing_of_cuda():
 
 
 def test_missing_extra():
-    assert "tensorcore[cuda]" in run_python(
+    assert ".[cuda]" in run_python(
         "import sys; sys.modules['cuda'] = None" + ASK_FOR_A_GPU
     )
 
