@@ -178,17 +178,23 @@ cdef void keep_account(const Job* job, Py_ssize_t n_items, int64_t started) noex
         credit = TRIAL
 
 
-cdef void run_parallel(
-    RangeFn body, void* context, Py_ssize_t n_items, int n_threads, double work
+cdef inline void run_from_python(
+    RangeFn body, void* context, Py_ssize_t n_items, int n_threads, double work, bint backwards
 ) noexcept:
-    """parallel_for for callers with the GIL, which is released unless the work is small."""
     global last_finished
     if work < SMALL_WORK:
         body(context, 0, n_items, 0)
         return
     with nogil:
-        parallel_for(body, context, n_items, n_threads)
+        share_out(body, context, n_items, n_threads, backwards)
     last_finished = now()
+
+
+cdef void run_parallel(
+    RangeFn body, void* context, Py_ssize_t n_items, int n_threads, double work
+) noexcept:
+    """parallel_for for callers with the GIL, which is released unless the work is small."""
+    run_from_python(body, context, n_items, n_threads, work, False)
 
 
 cdef void run_sweep(
@@ -198,15 +204,10 @@ cdef void run_sweep(
 
     Sweeps change direction in turn, so that each starts on what the last one left in the caches.
     """
-    global last_finished, swept_backwards
-    if work < SMALL_WORK:
-        body(context, 0, n_items, 0)
-        return
-    swept_backwards = not swept_backwards and work > CACHED_WORK * n_threads
-    cdef bint backwards = swept_backwards
-    with nogil:
-        share_out(body, context, n_items, n_threads, backwards)
-    last_finished = now()
+    global swept_backwards
+    if work >= SMALL_WORK:
+        swept_backwards = not swept_backwards and work > CACHED_WORK * n_threads
+    run_from_python(body, context, n_items, n_threads, work, swept_backwards)
 
 
 def set_num_threads(n):

@@ -4,26 +4,19 @@ from tensorcore._core.dtypes cimport BOOL, NO_DTYPE, DType, is_integer
 from tensorcore._core.iteration cimport set_strides
 from tensorcore._core.ops cimport Loop, find_op
 from tensorcore._core.program cimport FIRST_STEP, Program, Step
-from tensorcore._core.view cimport WRITE, acquire, address_of
+from tensorcore._core.view cimport WRITE, acquire
 from tensorcore._ops.elementwise cimport choose_loop
 from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.launch cimport (
     bind,
     bind_inputs,
+    coincides,
     common_backend,
     may_share_memory,
     spread_inputs,
 )
 
 cdef Op WHERE = find_op("where"), POW = find_op("pow")
-
-
-cdef bint is_same_view(View first, View second) except -1:
-    return (
-        address_of(first) == address_of(second)
-        and first.dtype == second.dtype
-        and first.layout == second.layout
-    )
 
 
 cdef bint apply_where(Op op, tuple operands, View mask, View out) except -1:
@@ -44,7 +37,7 @@ cdef bint apply_where(Op op, tuple operands, View mask, View out) except -1:
     bind(&program.operands[0], out, acquire(op.name, out, WRITE))
     bind_inputs(op.name, &program, loop, inputs)
     for view in inputs:
-        if may_share_memory(out, view) and not is_same_view(out, view):
+        if may_share_memory(out, view) and not coincides(out, view):
             return False
     cdef DType[3] dtypes = [BOOL, out.dtype, out.dtype]
     cdef Step* choice = &program.steps[1]

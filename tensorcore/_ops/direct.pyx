@@ -24,15 +24,9 @@ from tensorcore._cpu.blocks cimport elementwise
 from tensorcore._cpu.kernels.tables cimport ALL_VECTORS, FIRST_IS_SCALAR, LoopKernel
 from tensorcore._cpu.threads cimport SMALL_WORK
 from tensorcore._ops.float_errors cimport errors_matter
+from tensorcore._ops.launch cimport lie_alike
 from tensorcore._ops.pending cimport SMALLEST_DEFERRED
 from tensorcore._ops.results cimport layout_like, new_tensor, truth
-
-
-cdef inline bint lie_alike(Layout layout, Layout model) noexcept:
-    return layout is model or (
-        (layout.is_c_contiguous if model.is_c_contiguous else layout.is_f_contiguous)
-        and layout.has_shape(model.ndim, model.shape)
-    )
 
 
 cdef inline bint hold_number(char* element, DType dtype, object number) except -1:

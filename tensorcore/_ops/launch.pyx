@@ -117,10 +117,7 @@ cdef inline bint spread_flat(Program* program, Layout layout, tuple inputs) noex
         other = (<View>inputs[position]).layout
         if other.size == 1 and other.ndim <= layout.ndim:
             program.space.strides[1 + position][0] = 0
-        elif other is layout or (
-            (other.is_c_contiguous if layout.is_c_contiguous else other.is_f_contiguous)
-            and other.has_shape(layout.ndim, layout.shape)
-        ):
+        elif lie_alike(other, layout):
             program.space.strides[1 + position][0] = 1
         else:
             return False

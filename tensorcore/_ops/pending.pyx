@@ -26,8 +26,8 @@ from tensorcore._ops.passes cimport new_pass
 from tensorcore._ops.results cimport layout_like
 
 import os
-import types
 import time
+import types
 
 from tensorcore._core import deferred
 from tensorcore._cpu.allocators import use_allocator
