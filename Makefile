@@ -8,7 +8,8 @@ PIP_INSTALL = $(BIN)/python -m pip install -qq
 # The stamps that stand for these dependency groups of pyproject.toml.
 needs = $(if $(VENV),,$(addprefix .venv/has-,$(1)))
 
-.PHONY: demo test build install lint stubtest sanitize bench test-gpu bench-gpu build-gpu sweep dist clean
+.PHONY: demo test build install lint stubtest sanitize bench sweep
+.PHONY: test-gpu bench-gpu build-gpu dist test-dist clean
 .NOTPARALLEL:
 export PYTHONPATH := $(CURDIR)
 
@@ -61,7 +62,13 @@ build-gpu:
 
 # The wheel is built from the sdist, which shows that the sdist is complete.
 dist: $(call needs,dist)
-	$(BIN)/pyproject-build
+	rm -rf dist
+	env -u PYTHONPATH -u TENSORCORE_BUILD_ISA -u TENSORCORE_BUILD_PTX $(BIN)/pyproject-build
+	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --wheel-dir dist dist/*-linux_*.whl
+	rm dist/*-linux_*.whl
+
+test-dist: $(call needs,dist)
+	$(BIN)/python -m tools.installs $(ARGS)
 
 clean:
 	rm -rf build dist *.egg-info .hypothesis .*_cache .venv/has-tensorcore
