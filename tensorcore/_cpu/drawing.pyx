@@ -6,9 +6,10 @@ from tensorcore._core.draw cimport NORMAL, WIDE_INTEGERS
 from tensorcore._core.dtypes cimport FLOAT64, itemsize_of
 from tensorcore._core.limits cimport ceil_div
 from tensorcore._core.view cimport WRITE, acquire, address_of
+from tensorcore._cpu.interrupting cimport run_interruptibly
 from tensorcore._cpu.isa cimport kernel_table
 from tensorcore._cpu.kernels.draw_table cimport BATCH, DrawFn, DrawTable
-from tensorcore._cpu.threads cimport run_parallel, threads_for
+from tensorcore._cpu.threads cimport threads_for
 
 cdef enum:
     # In the unit of threads.pxd.
@@ -48,18 +49,12 @@ cdef int run_random(View out, const Draw* draw) except -1:
     cdef double work = <double>job.size * WORK_PER_32_BITS
     work *= 2 if draw.distribution == WIDE_INTEGERS or out.dtype == FLOAT64 else 1
     work *= 2 if draw.distribution == NORMAL else 1
-    run_parallel(fill_batches, &job, ceil_div(job.size, BATCH), threads_for(work), work)
-    return 0
-
-
-cdef void permute_all(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
-    cdef const Job* job = <Job*>context
-    loaded.permute(<int64_t*>job.out, job.draw, job.size)
+    return run_interruptibly(fill_batches, &job, ceil_div(job.size, BATCH), threads_for(work), work)
 
 
 cdef int run_permutation(View out, const Draw* draw) except -1:
     """Fill a new int64 vector. Each swap depends on the earlier ones, so one thread does all."""
-    kernels()
-    cdef Job job = Job(NULL, draw, address_of(out), out.layout.size, sizeof(int64_t))
-    run_parallel(permute_all, &job, 1, 1, <double>job.size * WORK_PER_SWAP)
-    return 0
+    cdef Job job = Job(kernels().permute, draw, address_of(out), out.layout.size, sizeof(int64_t))
+    cdef double work = <double>job.size * WORK_PER_SWAP
+    work *= 5 if job.size > 1 << 22 else 1  # each swap waits for memory
+    return run_interruptibly(fill_batches, &job, ceil_div(job.size, BATCH), 1, work)

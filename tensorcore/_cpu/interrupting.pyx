@@ -1,4 +1,4 @@
-"""Lets Ctrl-C through during work that can take far longer than one pass over memory."""
+"""Lets Ctrl-C through during long work. What changes a tensor in place must not use this."""
 
 from cpython.exc cimport PyErr_CheckSignals
 
@@ -21,8 +21,12 @@ cdef int run_interruptibly(
     RangeFn body, void* context, Py_ssize_t n_items, int n_threads, double work
 ) except -1:
     """run_parallel in batches, between which Python's signal handlers run and may raise."""
+    cdef Py_ssize_t n_batches = batch_count(work, n_threads)
+    if n_batches == 1:
+        run_parallel(body, context, n_items, n_threads, work)
+        return 0
     cdef Batch batch = Batch(body, context, 0)
-    cdef Py_ssize_t size = round_up(ceil_div(n_items, batch_count(work, n_threads)), n_threads)
+    cdef Py_ssize_t size = round_up(ceil_div(n_items, n_batches), n_threads)
     while batch.first < n_items:
         if batch.first:
             PyErr_CheckSignals()

@@ -29,6 +29,7 @@ from tensorcore._cpu.blocks cimport (
     work_per_element,
 )
 from tensorcore._cpu.chaining cimport form_chains
+from tensorcore._cpu.interrupting cimport batch_count, run_interruptibly
 from tensorcore._cpu.kernels.tables cimport Tile
 from tensorcore._cpu.memory cimport allocate
 from tensorcore._cpu.threads cimport run_sweep, threads_for
@@ -199,6 +200,16 @@ cdef void lower_outputs(Job* job) noexcept:
         job.output_slots[output] = slot
 
 
+cdef bint may_stop_halfway(const Program* program) noexcept:
+    """Not an update in place, nor a copy, which may be the last step of one."""
+    for operand in range(program.n_outputs, program.n_outputs + program.n_inputs):
+        if program.operands[operand].data == program.operands[0].data:
+            return False
+    return program.n_steps > 1 or (
+        program.n_steps == 1 and program.steps[0].loop != COPY_LOOPS[program.steps[0].loop.result]
+    )
+
+
 cdef int run_map(Program* program) except -1:
     if run_at_once(program):
         return 0
@@ -211,6 +222,7 @@ cdef int run_map(Program* program) except -1:
     cdef Py_ssize_t size = size_of(&program.space)
     cdef double work = size * work_per_element(program)
     cdef int n_threads = threads_for(work)
+    cdef Py_ssize_t n_batches = batch_count(work, n_threads)
     choose_tile(&job.plan, program)
     job.streams = should_stream(&job.plan, size)
     job.is_plain_copy = (
@@ -231,8 +243,10 @@ cdef int run_map(Program* program) except -1:
         job.scratch = scratch.data
     elif job.plan.rows == 1:
         # With no scratch to keep in the cache, strips can be as long as sharing the work allows.
-        longest = max(job.plan.columns, size // (TILES_PER_THREAD * n_threads))
+        longest = max(job.plan.columns, size // (TILES_PER_THREAD * n_threads * n_batches))
         job.plan.columns = even_split(program.space.shape[job.plan.column_axis], longest)
     tile_space(&job.plan, &job.space)
+    if n_batches > 1 and may_stop_halfway(program):
+        return run_interruptibly(map_tiles, &job, size_of(&job.space), n_threads, work)
     run_sweep(map_tiles, &job, size_of(&job.space), n_threads, work)
     return 0

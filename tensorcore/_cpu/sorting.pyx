@@ -6,17 +6,19 @@ Keys from a narrow range are counted instead.
 """
 
 cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from tensorcore._core.dtypes cimport is_float, itemsize_of
-from tensorcore._core.limits cimport round_up
+from tensorcore._core.limits cimport ceil_div, round_up
 from tensorcore._core.storage cimport Storage
 from tensorcore._core.view cimport READ, acquire, address_of
+from tensorcore._cpu.interrupting cimport run_interruptibly
 from tensorcore._cpu.isa cimport kernel_table
 from tensorcore._cpu.kernels.lane_tables cimport SHORT_ROW, Extent, KeyKernel, KeyTable, Packing
 from tensorcore._cpu.memory cimport ALIGNMENT, allocate
-from tensorcore._cpu.threads cimport parallel_for, run_parallel, threads_for
+from tensorcore._cpu.threads cimport RangeFn, parallel_for, run_parallel, threads_for
 
 ctypedef int (*SortFn)(void* keys, Py_ssize_t n, void* unused) noexcept nogil
 
@@ -38,6 +40,7 @@ cdef enum:
     MAX_BINS = 1 << 16
     MAX_SAMPLES = 4096
     SHARED_ROW = 4096  # a shorter row is left to one thread
+    LONGEST_PART = 1 << 26  # Ctrl-C has to wait while NumPy sorts one
     WORK_PER_ELEMENT = 120
 
 cdef KeyTable* table = <KeyTable*>kernel_table("keys")
@@ -95,6 +98,17 @@ cdef inline void make_keys(Row* row, char* keys, Py_ssize_t first, Py_ssize_t n)
 
 cdef inline Py_ssize_t chunk_start(const Row* row, Py_ssize_t chunk) noexcept nogil:
     return row.job.length * chunk // row.n_parts
+
+
+cdef inline int run_phase(RangeFn body, Row* row, Py_ssize_t n_items) except -1 nogil:
+    if row.job.length <= LONGEST_PART:
+        parallel_for(body, row, n_items, row.n_threads)
+        return 0
+    with gil:  # only the calling thread takes such a row
+        PyErr_CheckSignals()
+        return run_interruptibly(
+            body, row, n_items, row.n_threads, 2.0 * row.job.length * WORK_PER_ELEMENT
+        )
 
 
 cdef void break_ties(const Row* row, uint64_t* keys, Py_ssize_t n, int shift) noexcept nogil:
@@ -221,15 +235,15 @@ cdef void counts_to_slots(Row* row, Py_ssize_t width) noexcept nogil:
             total += count
 
 
-cdef void sort_in_parts(Row* row) noexcept nogil:
+cdef int sort_in_parts(Row* row) except -1 nogil:
     choose_parts(row)
-    parallel_for(count_parts, row, row.n_parts, row.n_threads)
+    run_phase(count_parts, row, row.n_parts)
     counts_to_slots(row, row.n_parts)
     for part in range(row.n_parts):
         row.starts[part] = row.slots[part]
     row.starts[row.n_parts] = row.job.length
-    parallel_for(fill_parts, row, row.n_parts, row.n_threads)
-    parallel_for(finish_parts, row, row.n_parts, row.n_threads)
+    run_phase(fill_parts, row, row.n_parts)
+    return run_phase(finish_parts, row, row.n_parts)
 
 
 # Counting
@@ -280,28 +294,33 @@ cdef void write_bins(void* context, Py_ssize_t begin, Py_ssize_t end, int thread
             )
 
 
-cdef void sort_by_counting(Row* row) noexcept nogil:
-    parallel_for(count_bins, row, row.n_parts, row.n_threads)
+cdef int sort_by_counting(Row* row) except -1 nogil:
+    run_phase(count_bins, row, row.n_parts)
     counts_to_slots(row, row.job.n_bins)
     if row.job.wants_order:
-        parallel_for(place_chunks, row, row.n_parts, row.n_threads)
-    else:
-        parallel_for(write_bins, row, row.job.n_bins, row.n_threads)
-        row.lost = row.job.kernel.restore != NULL
+        return run_phase(place_chunks, row, row.n_parts)
+    row.lost = row.job.kernel.restore != NULL
+    return run_phase(write_bins, row, row.job.n_bins)
 
 
 # Rows
 
-cdef void sort_row(const Job* job, Py_ssize_t number, char* scratch, int n_threads) noexcept nogil:
+cdef inline int part_count(Py_ssize_t length, int n_threads) noexcept nogil:
+    if length <= LONGEST_PART:
+        return min(n_threads, <int>MAX_PARTS)
+    return min(round_up(ceil_div(length, LONGEST_PART), n_threads), <Py_ssize_t>MAX_PARTS)
+
+
+cdef int sort_row(const Job* job, Py_ssize_t number, char* scratch, int n_threads) except -1 nogil:
     cdef Row row
     row.job, row.lost, row.slots = job, False, <Py_ssize_t*>scratch
     row.source = job.source + number * job.length * job.itemsize
     row.target = job.target + number * job.length * job.target_size
-    row.n_threads, row.n_parts = n_threads, min(n_threads, <int>MAX_PARTS)
+    row.n_threads, row.n_parts = n_threads, part_count(job.length, n_threads)
     cdef char* keys = row.target if job.key_size == job.target_size else scratch
     if job.n_bins:
         sort_by_counting(&row)
-    elif n_threads > 1:
+    elif row.n_parts > 1:
         sort_in_parts(&row)
     else:
         make_keys(&row, keys, 0, job.length)
@@ -309,6 +328,7 @@ cdef void sort_row(const Job* job, Py_ssize_t number, char* scratch, int n_threa
         finish_keys(&row, row.target, keys, job.length)
     if row.lost:
         job.kernel.restore(row.target, row.source, job.length, job.packing.descending)
+    return 0
 
 
 cdef void sort_rows(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
@@ -411,11 +431,10 @@ cdef int run_sort(
         if job.n_bins:
             fit_to_keys(&job, size, n_threads)
     if is_short:
-        run_parallel(sort_short_rows, &job, n_rows, n_threads, work)
-        return 0
+        return run_interruptibly(sort_short_rows, &job, n_rows, n_threads, work)
 
     cdef bint keys_fit = job.key_size == job.target_size
-    cdef bint shares_rows = (
+    cdef bint shares_rows = length > LONGEST_PART or (
         n_threads > 1 and length >= SHARED_ROW and (keys_fit or job.n_bins)
         and 4 * n_rows <= 3 * round_up(n_rows, n_threads)  # whole rows would leave threads idle
     )
@@ -426,12 +445,12 @@ cdef int run_sort(
     cdef Storage scratch
     job.scratch = NULL
     if job.scratch_bytes:
-        scratch = allocate(n_threads * job.scratch_bytes)
+        scratch = allocate(max(n_threads, part_count(length, n_threads)) * job.scratch_bytes)
         job.scratch = scratch.data
     if not shares_rows:
-        run_parallel(sort_rows, &job, n_rows, n_threads, work)
-        return 0
-    with nogil:
-        for number in range(n_rows):
+        return run_interruptibly(sort_rows, &job, n_rows, n_threads, work)
+    for number in range(n_rows):
+        PyErr_CheckSignals()
+        with nogil:
             sort_row(&job, number, job.scratch, n_threads)
     return 0

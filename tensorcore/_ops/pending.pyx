@@ -315,21 +315,27 @@ cdef int compute_held(Session session) except -1:
 
 
 cdef int finish(Session session) except -1:
-    """As compute_held, but a value that gets no memory does not keep the others pending."""
+    """As compute_held, but leaves nothing pending if it fails.
+
+    A value that gets no memory does not stop the others. Anything else, such as Ctrl-C, does.
+    """
     cdef Storage storage
+    failure = None
     try:
         return compute_held(session)
-    except Exception:
+    except MemoryError:
         pass
-    failure = None
+    except BaseException as error:
+        failure = error
     while group := next_group(session):
         storage = group[0]
-        try:
-            compute([storage])
-        except Exception as error:
-            failure = error
-            if storage.pending is not None:
-                abandon(storage)
+        if failure is None or isinstance(failure, MemoryError):
+            try:
+                compute([storage])
+            except BaseException as error:
+                failure = error
+        if storage.pending is not None:
+            abandon(storage)
     if failure is not None:
         raise failure
     return 0

@@ -1,5 +1,3 @@
-from libc.stdint cimport int64_t
-
 from tensorcore._core.draw cimport Draw
 from tensorcore._core.dtypes cimport N_DTYPES
 
@@ -13,5 +11,5 @@ ctypedef void (*DrawFn)(char* out, const Draw* draw, Py_ssize_t first, Py_ssize_
 
 cdef struct DrawTable:
     DrawFn[N_DISTRIBUTIONS][N_DTYPES] fill
-    # Writes 0, 1, ..., n - 1 in a random order, from one 64-bit word each.
-    void (*permute)(int64_t* out, const Draw* draw, Py_ssize_t n) noexcept nogil
+    # Shuffles first, ..., first + n - 1 into the int64s that the earlier calls left before `out`.
+    DrawFn permute

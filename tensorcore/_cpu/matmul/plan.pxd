@@ -57,6 +57,7 @@ cdef struct Plan:
 
 cdef void make_plan(Plan* plan, View out, View left, View right, bint conjugate) noexcept
 cdef void share_out(Plan* plan, int n_threads) noexcept
+cdef void shorten_tasks(Plan* plan, Py_ssize_t n_tasks) noexcept
 
 
 cdef inline Stack transposed(Stack stack) noexcept nogil:

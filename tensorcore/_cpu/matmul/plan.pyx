@@ -399,3 +399,16 @@ cdef void share_out(Plan* plan, int n_threads) noexcept:
         plan.row_block = even_blocks(plan.rows, down, kernel.rows)
         plan.column_block = even_blocks(plan.columns, across, kernel.columns)
     plan.strip = min(plan.strip, plan.row_block)
+
+
+cdef void shorten_tasks(Plan* plan, Py_ssize_t n_tasks) noexcept:
+    """Halve the blocks until there are this many, since Ctrl-C has to wait for a task's end."""
+    kernel = plan.kernel
+    while task_count(plan) < n_tasks:
+        if plan.column_block > max(kernel.columns, plan.row_block):
+            plan.column_block = even_blocks(plan.column_block, 2, kernel.columns)
+        elif plan.row_block > kernel.rows:
+            plan.row_block = even_blocks(plan.row_block, 2, kernel.rows)
+        else:
+            break
+    plan.strip = min(plan.strip, plan.row_block)

@@ -5,7 +5,7 @@ from libc.string cimport memset
 from tensorcore._core.iteration cimport Cursor, seek
 from tensorcore._core.limits cimport ceil_div, round_up
 from tensorcore._core.storage cimport Storage
-from tensorcore._cpu.interrupting cimport run_interruptibly
+from tensorcore._cpu.interrupting cimport batch_count, run_interruptibly
 from tensorcore._cpu.kernels.product_tables cimport ProductKernel, Run, Steps
 from tensorcore._cpu.matmul.blas cimport multiply_in_blas
 from tensorcore._cpu.matmul.plan cimport *
@@ -330,6 +330,9 @@ cdef int run_product(View out, View left, View right, bint conjugate) except -1:
     cdef int n_threads = threads_for(plan.work)
     if n_threads > 1:
         share_out(&plan, n_threads)
+    cdef Py_ssize_t n_batches = batch_count(plan.work, n_threads)
+    if n_batches > 1:
+        shorten_tasks(&plan, n_batches * n_threads)
     cdef Job job
     job.plan, job.n_sums = &plan, plan.n_stacks * plan.count * plan.rows * plan.columns
     cdef Py_ssize_t scratch_bytes = n_threads * lay_out_scratch(&job)
