@@ -281,6 +281,34 @@ def test_a_header_cannot_ask_for_more_than_the_file_has(tmp_path, shape):
             tc.load(tmp_path / name)
 
 
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+@pytest.mark.parametrize("compress_size", [None, 2**44])
+def test_a_zip_directory_cannot_ask_for_more_than_the_file_has(tmp_path, method, compress_size):
+    with zipfile.ZipFile(tmp_path / "a.npz", "w", method) as archive:
+        with archive.open("x.npy", "w") as member:
+            fields = {"descr": "<f8", "fortran_order": False, "shape": (2**40,)}
+            np.lib.format.write_array_header_1_0(member, fields)
+        (info,) = archive.infolist()
+        info.file_size, info.compress_size = 2**44, compress_size or info.compress_size
+    with pytest.raises(ValueError, match=r"a\.npz"):
+        tc.load(tmp_path / "a.npz")
+
+
+def test_the_most_compressible_member_is_not_taken_for_a_lie(tmp_path):
+    np.savez_compressed(tmp_path / "a.npz", x=np.zeros(10**7, np.int64))
+    assert not load_one(tmp_path / "a.npz").any()
+
+
+@pytest.mark.parametrize("end", [8, 2**43])
+def test_a_safetensors_header_cannot_ask_for_more_than_the_file_has(tmp_path, end):
+    header = json.dumps({"x": {"dtype": "F64", "shape": [2**40], "data_offsets": [0, end]}})
+    path = tmp_path / "a.safetensors"
+    for length in (len(header), 2**43):
+        path.write_bytes(length.to_bytes(8, "little") + header.encode() + bytes(8))
+        with pytest.raises(ValueError, match=path.name):
+            tc.load(path)
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_missing_files_and_folders(tmp_path, suffix):
     path = tmp_path / "missing" / f"a{suffix}"
@@ -295,9 +323,10 @@ def test_missing_files_and_folders(tmp_path, suffix):
 
 
 def test_the_previous_file_survives_a_failed_write(tmp_path):
+    """A limit on the size of files stands in for a full disk, since it needs no privileges."""
     paths = [str(save_one(tmp_path / f"a{suffix}", [1, 2])) for suffix in SUFFIXES]
     failures = run_python(f"""
-        import resource
+        import errno, resource
         import tensorcore as tc
 
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
@@ -306,7 +335,7 @@ def test_the_previous_file_survives_a_failed_write(tmp_path):
                 try:
                     tc.save(path, x if path.endswith(".npy") else dict(x=x))
                 except OSError as error:
-                    print(path in str(error))
+                    print((error.errno, error.filename) == (errno.EFBIG, path))
     """)
     assert failures.split() == ["True"] * 6
     assert [load_one(path).tolist() for path in paths] == [[1, 2]] * 3

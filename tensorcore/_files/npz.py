@@ -1,6 +1,7 @@
 """NumPy's format for several arrays: a zip archive of .npy files."""
 
 import errno
+import os
 import zipfile
 import zlib
 from typing import Any
@@ -10,8 +11,10 @@ from tensorcore._files.payload import named_entries
 from tensorcore._files.replacing import new_file_for
 from tensorcore._tensor.tensor import Tensor
 
-# What zipfile raises on a damaged archive. RuntimeError stands for unknown methods and passwords.
+# What zipfile raises on a damaged archive. RuntimeError stands for passwords.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError)
+# NumPy's two methods, and the most bytes that one byte in the archive can stand for.
+_EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
 
 
 def write(path: str, x: Any) -> None:
@@ -27,8 +30,12 @@ def write(path: str, x: Any) -> None:
                 npy.write_array(member, tensor)
 
 
-def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Tensor:
+def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, file_size: int) -> Tensor:
     try:
+        if info.compress_type not in _EXPANSION:
+            raise ValueError(f"compression method {info.compress_type} is not deflate")
+        if info.file_size > min(info.compress_size, file_size) * _EXPANSION[info.compress_type]:
+            raise ValueError(f"the archive is too short to hold {info.file_size} bytes")
         member: Any = archive.open(info)
         with member:
             tensor = npy.read_header(member, info.file_size).read(member, in_pieces=True)
@@ -43,10 +50,11 @@ def read(path: str, mmap: bool) -> dict[str, Tensor]:
     if mmap:
         raise ValueError("a .npz file cannot be mapped; use .npy or .safetensors with mmap=True")
     with open(path, "rb") as file:
+        file_size = os.fstat(file.fileno()).st_size
         try:
             with zipfile.ZipFile(file) as archive:
                 return {
-                    info.filename.removesuffix(".npy"): _read_member(archive, info)
+                    info.filename.removesuffix(".npy"): _read_member(archive, info, file_size)
                     for info in archive.infolist()
                     if info.file_size or not info.is_dir()
                 }

@@ -5,6 +5,8 @@ The package's reader copies into memory of its own, which suits neither maps nor
 
 import functools
 import json
+import os
+import re
 from typing import Any
 
 import safetensors
@@ -41,6 +43,8 @@ def write(path: str, x: Any) -> None:
         with name_to_replace(path) as destination:  # the package saves atomically since 0.8
             safetensors.numpy.save_file(arrays, destination, metadata or None)
     except safetensors.SafetensorError as error:
+        if number := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(number[1]), os.strerror(int(number[1]))) from error
         raise OSError(str(error)) from error
 
 
