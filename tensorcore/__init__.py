@@ -10,7 +10,15 @@ from math import e, inf, nan, pi
 
 import numpy as _np
 
-import tensorcore._cpu.backend as _cpu_backend  # registers itself
+try:
+    import tensorcore._cpu.backend as _cpu_backend  # registers itself
+except ModuleNotFoundError as _error:
+    if _error.name != "tensorcore._cpu.backend":
+        raise
+    raise ImportError(
+        f"{__path__[0]} is tensorcore's source, and has not been built for this Python. To use an "
+        "installed tensorcore, start Python in another folder; to build this one, run `make build`"
+    ) from None
 from tensorcore import _dask, _elements, _inspection, _pickling, lib, linalg, random
 from tensorcore._callbacks import from_shape_fn, fromfunction, map
 from tensorcore._config import __version__, show_config

@@ -185,6 +185,10 @@ def test_past_2_to_the_32_elements():
     assert tc.nonzero(x.view(bool))[0].tolist() == [5, *range(2**32, length)]
     assert (x[5 :: 2**32 - 1] * 2).tolist() == [2, 16]
     assert x.reshape(-1, 2)[[2, -1]].tolist() == [[0, 1], [8, 1]]
+    assert (x @ x, tc.count_nonzero(x), x.mean()) == (70, 7, 14 / length)
+    assert x[x.view(bool)].tolist() == [1, 1, 1, 1, 1, 8, 1]
+    assert tc.searchsorted(x[6:-1], np.uint8(3)) == length - 8
+    assert tc.fuse(lambda: (x * 2 + 1).sum())() == length + 28
     assert np.asarray(memoryview(x))[-2] == np.from_dlpack(x)[-2] == 8
 
 

@@ -224,6 +224,13 @@ def test_what_a_format_cannot_hold(tmp_path):
         tc.load(save_one(tmp_path / "a.npz", [1]), mmap=True)
 
 
+def test_the_path_comes_first():
+    with pytest.raises(TypeError, match="save: the first argument must be a path, not Tensor"):
+        tc.save(tc.ones(2), "a.npy")
+    with pytest.raises(TypeError, match="load: the first argument must be a path, not BytesIO"):
+        tc.load(io.BytesIO())
+
+
 class Trap:
     def __reduce__(self):
         return pytest.fail, ("the file was unpickled",)

@@ -3,6 +3,8 @@
 import doctest
 import inspect
 import re
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -33,6 +35,13 @@ def test_importing_leaves_the_process_as_it_was():
         assert (tc.full(10**6, smallest) * 1.0).min().item().hex() == smallest.hex()
         assert (smallest * 1.0).hex() == smallest.hex()
     """)
+
+
+def test_source_that_was_not_built_says_so(tmp_path):
+    source = Path(tc.__file__).parent
+    shutil.copytree(source, tmp_path / source.name, ignore=shutil.ignore_patterns("*.so", "ptx"))
+    with pytest.raises(AssertionError, match=r"ImportError: .* start Python in another folder"):
+        run_python(f"import sys; sys.path.insert(0, {str(tmp_path)!r}); import tensorcore")
 
 
 def test_show_config(capsys):

@@ -5,7 +5,8 @@ from libc.stdint cimport int64_t
 from posix.stdlib cimport setenv, unsetenv
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
-import operator
+from tensorcore._core.axes cimport parse_length
+
 import os
 
 from tensorcore._cpu import machine
@@ -213,7 +214,7 @@ cdef void run_sweep(
 def set_num_threads(n):
     """Use up to `n` threads for each operation from now on."""
     global thread_count
-    n = operator.index(n)
+    n = parse_length("set_num_threads", n)
     if not 1 <= n <= MAX_THREADS:
         raise ValueError(f"set_num_threads: {n} is not between 1 and {<int>MAX_THREADS}")
     thread_count = n if OPENMP else 1

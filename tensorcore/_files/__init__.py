@@ -11,6 +11,13 @@ from tensorcore._tensor.read_only import as_read_only_tensor
 from tensorcore._typing import DeviceLike
 
 PathLike: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+_PATH_TYPES = (str, bytes, os.PathLike)
+
+
+def _text_of(name: str, path: PathLike) -> str:
+    if not isinstance(path, _PATH_TYPES):
+        raise TypeError(f"{name}: the first argument must be a path, not {type(path).__name__}")
+    return os.fsdecode(path)
 
 
 def _format_of(name: str, path: str) -> Any:
@@ -26,7 +33,7 @@ def save(path: PathLike, x: Any) -> None:
 
     If that fails, the previous file stays as it was.
     """
-    path = os.fsdecode(path)
+    path = _text_of("save", path)
     file_format = _format_of("save", path)
     try:
         with use_allocator(None):
@@ -42,7 +49,7 @@ def load(path: PathLike, *, mmap: bool = False, device: DeviceLike | None = None
 
     With `mmap`, the tensors are read-only, and the file is read only as they are used.
     """
-    path = os.fsdecode(path)
+    path = _text_of("load", path)
     file_format = _format_of("load", path)
     device = backend_for(device).device
     try:

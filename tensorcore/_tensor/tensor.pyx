@@ -84,7 +84,8 @@ cdef class Tensor(Operators):
     """An n-dimensional array on the CPU or a GPU. Make one with `asarray`, `zeros` and the like."""
 
     def __init__(self, *args, **options):
-        raise TypeError(f"{type(self).__name__} cannot be made directly: use tc.asarray()")
+        maker = "read_only_tensor" if type(self) is ReadOnlyTensor else "asarray"
+        raise TypeError(f"{type(self).__name__} cannot be made directly: use tc.{maker}()")
 
     # Description
 
