@@ -1,4 +1,4 @@
 from tensorcore._cpu.blocks cimport Plan
 
 
-cdef void form_chains(Plan* plan) noexcept
+cdef void finish_plan(Plan* plan, bint writes_outputs) noexcept

@@ -4,7 +4,7 @@ from tensorcore._core.dtypes cimport itemsize_of
 from tensorcore._core.iteration cimport Cursor, Space, advance, seek, simplify, size_of
 from tensorcore._core.limits cimport MAX_OPERANDS, ceil_div, magnitude, round_up
 from tensorcore._core.ops cimport COPY_LOOPS
-from tensorcore._core.program cimport Operand
+from tensorcore._core.program cimport FIRST_STEP, Operand
 from tensorcore._core.storage cimport Storage
 from tensorcore._cpu.at_once cimport run_at_once
 from tensorcore._cpu.blocks cimport (
@@ -13,25 +13,22 @@ from tensorcore._cpu.blocks cimport (
     NO_AXIS,
     Plan,
     Slot,
-    Workspace,
-    assign_scratch,
-    begin_work,
     choose_axes,
-    compute_tile,
     is_contiguous_in_strips,
     keep_whole_tile,
-    locate_tile,
-    lower_steps,
+    lower_step,
     slot_for,
-    tile_of,
+    stream_out,
     tile_space,
     tiles,
     work_per_element,
 )
-from tensorcore._cpu.chaining cimport form_chains
+from tensorcore._cpu.chaining cimport finish_plan
+from tensorcore._cpu.computing cimport Workspace, begin_work, compute_tile, locate_tile, tile_of
 from tensorcore._cpu.interrupting cimport batch_count, run_interruptibly
 from tensorcore._cpu.kernels.tables cimport Tile
 from tensorcore._cpu.memory cimport allocate
+from tensorcore._cpu.prefetching cimport bytes_touched
 from tensorcore._cpu.threads cimport run_sweep, threads_for
 
 from tensorcore._cpu import machine
@@ -126,14 +123,10 @@ cdef bint should_stream(const Plan* plan, Py_ssize_t size) noexcept:
     """Whether to write past the cache: the outputs are new to it, and would not stay there."""
     cdef const Program* program = plan.program
     cdef double nbytes = 0
-    cdef Py_ssize_t extent
     if size * 16.0 * program.space.n_operands < STREAMING_BYTES:
         return False
     for operand in range(program.space.n_operands):
-        extent = itemsize_of(program.operands[operand].dtype)
-        for axis in range(program.space.ndim):
-            extent *= program.space.shape[axis] if program.space.strides[operand][axis] else 1
-        nbytes += extent
+        nbytes += bytes_touched(program, operand)
         if operand < program.n_outputs:
             has_long_strips = plan.is_flat or plan.columns >= 64
             if not has_long_strips or not is_contiguous_in_strips(plan, operand):
@@ -144,26 +137,16 @@ cdef bint should_stream(const Plan* plan, Py_ssize_t size) noexcept:
 
 
 cdef inline void store_tile(const Job* job, Workspace* work, int output) noexcept nogil:
-    cdef const Plan* plan = &job.plan
-    cdef int number = job.output_slots[output]
-    cdef Py_ssize_t size = itemsize_of(plan.slots[number].dtype), pitch = plan.slots[number].pitch
-    cdef char* source = work.pointers[number]
-    if not job.streams:
-        tiles.copy[size](
-            tile_of(plan, work, output), Tile(source, pitch // size, 1), work.rows, work.columns
-        )
-    elif plan.is_flat:
-        tiles.stream(work.corners[output], source, work.rows * work.columns * size)
-    else:
-        for row in range(work.rows):
-            target = work.corners[output] + row * plan.row_strides[output] * size
-            tiles.stream(target, source + row * pitch, work.columns * size)
+    cdef const Slot* slot = &job.plan.slots[job.output_slots[output]]
+    cdef Py_ssize_t size = itemsize_of(slot.dtype)
+    if slot.place != IN_MEMORY or slot.operand != output:
+        source = Tile(work.pointers[job.output_slots[output]], slot.pitch // size, 1)
+        tiles.copy[size](tile_of(&job.plan, work, output), source, work.rows, work.columns)
 
 
 cdef void map_tiles(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
     cdef const Job* job = <Job*>context
     cdef const Plan* plan = &job.plan
-    cdef const Slot* slot
     cdef Workspace work
     cdef Cursor cursor
     begin_work(plan, &work, job.scratch + thread * plan.scratch_bytes)
@@ -177,27 +160,44 @@ cdef void map_tiles(void* context, Py_ssize_t begin, Py_ssize_t end, int thread)
         else:
             compute_tile(plan, &work)
             for output in range(plan.program.n_outputs):
-                slot = &plan.slots[job.output_slots[output]]
-                if slot.place != IN_MEMORY or slot.operand != output:
-                    store_tile(job, &work, output)
+                store_tile(job, &work, output)
         advance(&job.space, &cursor)
     if job.streams:
         tiles.fence()
 
 
-cdef void lower_outputs(Job* job) noexcept:
+cdef int lower_output(Job* job, int output) noexcept:
     cdef Plan* plan = &job.plan
-    cdef const Operand* operand
-    cdef int slot
-    lower_steps(plan)
-    for output in range(plan.program.n_outputs):
-        operand = &plan.program.operands[output]
-        slot = slot_for(plan, operand.value, operand.dtype)
-        if not job.streams and is_contiguous_in_strips(plan, output):
-            slot = keep_whole_tile(plan, slot, IN_MEMORY, output)
-        elif plan.slots[slot].operand < 0:
-            slot = keep_whole_tile(plan, slot, IN_TILE, output)
-        job.output_slots[output] = slot
+    cdef const Operand* operand = &plan.program.operands[output]
+    cdef int slot = slot_for(plan, operand.value, operand.dtype)
+    if job.streams:
+        return stream_out(plan, slot, output)
+    if is_contiguous_in_strips(plan, output):
+        return keep_whole_tile(plan, slot, IN_MEMORY, output)
+    return keep_whole_tile(plan, slot, IN_TILE, output) if plan.slots[slot].operand < 0 else slot
+
+
+cdef void lower_program(Job* job) noexcept:
+    """Each output leaves as soon as it is made, while the registers still hold it."""
+    cdef const Program* program = job.plan.program
+    for step in range(-1, program.n_steps):
+        if step >= 0:
+            lower_step(&job.plan, step)
+        for output in range(program.n_outputs):
+            if max(program.operands[output].value - FIRST_STEP, -1) == step:
+                job.output_slots[output] = lower_output(job, output)
+
+
+cdef void enlarge_tile(Plan* plan, Py_ssize_t size) noexcept:
+    """A tile that is not copied to scratch need not fit the cache, and may have this size."""
+    cdef const Py_ssize_t* shape = &plan.program.space.shape[0]
+    for number in range(plan.n_slots):
+        if plan.slots[number].place == IN_TILE:
+            return
+    if plan.rows == 1:
+        plan.columns = even_split(shape[plan.column_axis], max(plan.columns, size))
+    if plan.n_slots and plan.row_axis != NO_AXIS and plan.columns == shape[plan.column_axis]:
+        plan.rows = even_split(shape[plan.row_axis], max(plan.rows, size // plan.columns))
 
 
 cdef bint may_stop_halfway(const Program* program) noexcept:
@@ -233,18 +233,14 @@ cdef int run_map(Program* program) except -1:
         and program.operands[0].dtype == program.operands[1].dtype
     )
     if not job.is_plain_copy:
-        lower_outputs(&job)
-    assign_scratch(&job.plan)
-    if program.n_steps > 1:
-        form_chains(&job.plan)
+        job.plan.gathers = True
+        lower_program(&job)
+    enlarge_tile(&job.plan, size // (TILES_PER_THREAD * n_threads * n_batches))
+    finish_plan(&job.plan, True)
     job.scratch = NULL
     if job.plan.scratch_bytes:
         scratch = allocate(job.plan.scratch_bytes * n_threads)
         job.scratch = scratch.data
-    elif job.plan.rows == 1:
-        # With no scratch to keep in the cache, strips can be as long as sharing the work allows.
-        longest = max(job.plan.columns, size // (TILES_PER_THREAD * n_threads * n_batches))
-        job.plan.columns = even_split(program.space.shape[job.plan.column_axis], longest)
     tile_space(&job.plan, &job.space)
     if n_batches > 1 and may_stop_halfway(program):
         return run_interruptibly(map_tiles, &job, size_of(&job.space), n_threads, work)

@@ -7,7 +7,7 @@ of two leaves, which are whole subtrees, so the bits never depend on how the wor
 
 from libc.string cimport memcpy
 
-from tensorcore._core.dtypes cimport BOOL, itemsize_of
+from tensorcore._core.dtypes cimport BOOL, DType, itemsize_of
 from tensorcore._core.iteration cimport Cursor, Space, advance, seek, simplify, size_of
 from tensorcore._core.limits cimport ceil_div, magnitude, round_up
 from tensorcore._core.program cimport ALL, ANY, ARGMAX, ARGMIN, DEVIATION, VARIANCE
@@ -16,22 +16,20 @@ from tensorcore._cpu.blocks cimport (
     IN_TILE,
     NO_AXIS,
     NO_OPERAND,
+    NO_SLOT,
     Plan,
-    Workspace,
-    assign_scratch,
-    begin_work,
     choose_axes,
-    compute_tile,
     elementwise,
+    find_slot,
     keep_whole_tile,
-    locate_tile,
-    lower_steps,
+    lower_step,
     slot_for,
     tile_space,
     tiles,
     work_per_element,
 )
-from tensorcore._cpu.chaining cimport form_chains
+from tensorcore._cpu.chaining cimport finish_plan
+from tensorcore._cpu.computing cimport Workspace, begin_work, compute_tile, locate_tile
 from tensorcore._cpu.interrupting cimport batch_count, run_interruptibly
 from tensorcore._cpu.isa cimport kernel_table
 from tensorcore._cpu.kernels.tables cimport (
@@ -39,32 +37,37 @@ from tensorcore._cpu.kernels.tables cimport (
     LEAF_COLUMNS,
     LEAF_ROWS,
     Leaf,
+    LeafFn,
     ReducerKernel,
     ReductionTable,
     Tile,
 )
 from tensorcore._cpu.memory cimport ALIGNMENT, allocate
+from tensorcore._cpu.pairing cimport Pair, find_pair
 from tensorcore._cpu.threads cimport SMALL_WORK, run_sweep, threads_for
 
 cdef enum:
     SHORT_KEPT_AXIS = 8  # shorter axes do not fill a vector, so the leaf is packed the other way
     SHORT_REDUCED_AXIS = 16
     SMALL_LEAF = 64
+    FULL_ROW = 256  # elements that outweigh the cost of starting a row
     SHORT_ROW_BYTES = 1024  # such rows are computed several at a time
     SMALLEST_PLANNED = 1024  # elements
     PACKED_LEAF_BYTES = 16384
-    COMPUTED_LEAF_BYTES = 6144  # several values of this size must fit the first cache
     ITEMS_PER_THREAD = 16
     UNDECIDED = -1
 
 cdef ReductionTable* table = <ReductionTable*>kernel_table("reductions")
+cdef double ZERO = 0  # in any float dtype
 
 
 cdef struct Job:
     const ReducerKernel* kernel
     double divisor
     bint along  # the leaf's columns are reduced, not its rows
+    LeafFn reduce
     int value_slot
+    int others_slot  # the second of a pair, or NO_SLOT
     int index_operand  # NO_OPERAND unless indices are wanted
     Py_ssize_t n_leaves  # for each group of outputs
     Py_ssize_t run_length  # leaves in one work item
@@ -127,6 +130,10 @@ cdef void store_results(const Job* job, char* target, char* states, Py_ssize_t n
         tiles.copy[itemsize_of(dtype)](Tile(target, 0, stride), Tile(args[1], 0, 1), 1, n)
 
 
+cdef inline Py_ssize_t pitch_of(const Plan* plan, int slot) noexcept nogil:
+    return plan.slots[slot].pitch // itemsize_of(plan.slots[slot].dtype)
+
+
 cdef inline void reduce_leaf(
     const Job* job, Workspace* work, const Cursor* cursor, char* states
 ) noexcept nogil:
@@ -135,16 +142,16 @@ cdef inline void reduce_leaf(
     locate_tile(plan, work, cursor)
     compute_tile(plan, work)
     leaf.data, leaf.rows, leaf.columns = work.pointers[job.value_slot], work.rows, work.columns
-    leaf.pitch = plan.slots[job.value_slot].pitch // itemsize_of(plan.slots[job.value_slot].dtype)
+    leaf.pitch, leaf.others, leaf.others_pitch = pitch_of(plan, job.value_slot), <char*>&ZERO, 0
+    if job.others_slot != NO_SLOT:
+        leaf.others = work.pointers[job.others_slot]
+        leaf.others_pitch = pitch_of(plan, job.others_slot)
     if job.index_operand != NO_OPERAND:
         leaf.first_index = cursor.offsets[job.index_operand]
         leaf.index_step = (
             plan.row_strides[job.index_operand] + plan.column_strides[job.index_operand]
         )
-    if job.along:
-        job.kernel.along(states, &leaf)
-    else:
-        job.kernel.across(states, &leaf)
+    job.reduce(states, &leaf)
 
 
 cdef void reduce_runs(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
@@ -200,17 +207,20 @@ cdef inline Py_ssize_t length_of(const Space* space, int axis) noexcept:
     return 1 if axis == NO_AXIS else space.shape[axis]
 
 
+cdef void swap_axes(Space* space, int axis, int other) noexcept:
+    space.shape[axis], space.shape[other] = space.shape[other], space.shape[axis]
+    for operand in range(space.n_operands):
+        strides = &space.strides[operand][0]
+        strides[axis], strides[other] = strides[other], strides[axis]
+
+
 cdef int put_kept_axes_first(Space* space) noexcept:
     """Return how many are kept. Both kinds stay in memory order."""
     cdef int n_kept = 0
     for axis in range(space.ndim):
         if space.strides[0][axis] != 0:
             for place in range(axis, n_kept, -1):
-                shape = &space.shape[0]
-                shape[place], shape[place - 1] = shape[place - 1], shape[place]
-                for operand in range(space.n_operands):
-                    strides = &space.strides[operand][0]
-                    strides[place], strides[place - 1] = strides[place - 1], strides[place]
+                swap_axes(space, place, place - 1)
             n_kept += 1
     return n_kept
 
@@ -232,17 +242,36 @@ cdef bint is_denser(const Program* program, int axis, int other) noexcept:
     return distance <= 0
 
 
-cdef void choose_leaf(Job* job, Program* program, const Reduction* reduction, int n_kept) noexcept:
-    """Nothing here may depend on the number of threads."""
+cdef bint pairs_all_rows(const Program* program, int n_kept) noexcept:
+    """Whether short rows of some inputs each meet every row of the others, as in distances."""
     cdef const Space* space = &program.space
+    if n_kept < 2 or space.ndim != n_kept + 1 or space.shape[n_kept] > LEAF_ROWS:
+        return False
+    for operand in range(1, 1 + program.n_inputs):
+        if space.strides[operand][n_kept - 1] and space.strides[operand][n_kept - 2]:
+            return False
+    return min(space.shape[n_kept - 1], space.shape[n_kept - 2]) >= 4
+
+
+cdef void choose_leaf(
+    Job* job, Program* program, const Reduction* reduction, int n_kept, bint is_pair
+) noexcept:
+    """Nothing here may depend on the number of threads."""
+    cdef Space* space = &program.space
     cdef Plan* plan = &job.plan
     cdef int kept = n_kept - 1, reduced = space.ndim - 1 if n_kept < space.ndim else NO_AXIS
-    if length_of(space, kept) * length_of(space, reduced) < SMALL_LEAF:
+    cdef bint reuses_tile = pairs_all_rows(program, n_kept)
+    if reuses_tile:
+        # One side is transposed once into a tile, and then meets the other's rows in turn.
+        if space.shape[kept] >= min(space.shape[kept - 1], FULL_ROW):
+            swap_axes(space, kept, kept - 1)
+        kept -= 1
+    elif length_of(space, kept) * length_of(space, reduced) < SMALL_LEAF:
         reduced = longest_axis(space, n_kept, space.ndim)
-    if length_of(space, kept) * length_of(space, reduced) < SMALL_LEAF:
+    if not reuses_tile and length_of(space, kept) * length_of(space, reduced) < SMALL_LEAF:
         kept = longest_axis(space, 0, n_kept)
     cdef Py_ssize_t outputs = length_of(space, kept), depth = length_of(space, reduced)
-    if kept == NO_AXIS or reduced == NO_AXIS:
+    if kept == NO_AXIS or reduced == NO_AXIS or reuses_tile:
         job.along = kept == NO_AXIS
     elif is_denser(program, reduced, kept):
         job.along = depth >= SHORT_REDUCED_AXIS or depth >= outputs
@@ -252,21 +281,20 @@ cdef void choose_leaf(Job* job, Program* program, const Reduction* reduction, in
 
     cdef Py_ssize_t itemsize = itemsize_of(reduction.dtype)
     cdef bint reads_twice = reduction.kind == VARIANCE or reduction.kind == DEVIATION
-    cdef bint in_memory = (
-        program.n_steps == 0
-        and program.operands[1].dtype == reduction.dtype
-        and plan.column_strides[1] == 1
+    cdef bint computes = not is_pair and (
+        program.n_steps > 0 or program.operands[1].dtype != reduction.dtype
     )
+    cdef bint in_memory = not computes
+    for operand in range(1, 1 + program.n_inputs):
+        in_memory &= plan.column_strides[operand] in (1, not is_pair)
     cdef Py_ssize_t leaf_bytes = LEAF_BYTES if in_memory and not reads_twice else PACKED_LEAF_BYTES
-    if program.n_steps:
-        leaf_bytes = COMPUTED_LEAF_BYTES
     cdef Py_ssize_t budget = leaf_bytes // itemsize
     cdef Py_ssize_t group = min(LEAF_COLUMNS, 8 * LEAF_COLUMNS // job.kernel.state_size)
     plan.is_flat = False
     if not job.along:
         plan.rows = min(depth, LEAF_ROWS)
         plan.columns = min(
-            outputs, group if in_memory else min(group, max(256, budget // plan.rows))
+            outputs, group if in_memory else min(group, max(FULL_ROW, budget // plan.rows))
         )
     elif outputs < SHORT_KEPT_AXIS and not in_memory:
         plan.rows, plan.columns = outputs, min(depth, budget // outputs // 64 * 64)
@@ -275,10 +303,35 @@ cdef void choose_leaf(Job* job, Program* program, const Reduction* reduction, in
         plan.rows = min(outputs, group, budget // plan.columns)
     cdef bint has_whole_rows = plan.columns == length_of(space, plan.column_axis)
     if has_whole_rows and plan.rows > 1 and plan.columns * itemsize <= SHORT_ROW_BYTES:
-        plan.is_flat = program.n_steps > 0 or program.operands[1].dtype != reduction.dtype
+        plan.is_flat = computes and not reuses_tile
     job.states_bytes = round_up(
         (plan.rows if job.along else plan.columns) * job.kernel.state_size, ALIGNMENT
     )
+
+
+cdef void lower_program(Job* job, DType dtype) noexcept:
+    cdef Plan* plan = &job.plan
+    plan.gathers = plan.program.n_steps > 0
+    for step in range(plan.program.n_steps):
+        lower_step(plan, step)
+    job.value_slot, job.others_slot = slot_for(plan, plan.program.operands[0].value, dtype), NO_SLOT
+    if plan.slots[job.value_slot].operand == NO_OPERAND:
+        keep_whole_tile(plan, job.value_slot, IN_TILE, NO_OPERAND)
+    job.reduce = job.kernel.along if job.along else job.kernel.across
+
+
+cdef void lower_pair(Job* job, Pair pair, DType dtype) noexcept:
+    cdef Plan* plan = &job.plan
+    cdef bint has_one_other = True
+    job.others_slot = NO_SLOT
+    if pair.second != NO_OPERAND:
+        if plan.column_strides[pair.first] == 0:  # every term is symmetric
+            pair.first, pair.second = pair.second, pair.first
+        has_one_other = plan.column_strides[pair.second] == 0
+        job.others_slot = find_slot(plan, pair.second, has_one_other)
+    job.value_slot = find_slot(plan, pair.first, False)
+    kernel = &table.pairs[<int>pair.term][dtype][has_one_other]
+    job.reduce = kernel.along if job.along else kernel.across
 
 
 cdef int deciding_byte(const Program* program, const Reduction* reduction, int n_kept) noexcept:
@@ -338,14 +391,14 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
         work_per_element(program) + itemsize_of(reduction.dtype) * job.kernel.state_size / 24.0
     )
     cdef int n_threads = threads_for(work), n_kept = put_kept_axes_first(&program.space)
-    choose_leaf(&job, program, reduction, n_kept)
-    lower_steps(plan)
-    job.value_slot = slot_for(plan, program.operands[0].value, reduction.dtype)
-    if plan.slots[job.value_slot].operand == NO_OPERAND:
-        keep_whole_tile(plan, job.value_slot, IN_TILE, NO_OPERAND)
-    assign_scratch(plan)
-    if program.n_steps > 1:
-        form_chains(plan)
+    cdef Pair pair
+    cdef bint is_pair = find_pair(program, reduction, &pair)
+    choose_leaf(&job, program, reduction, n_kept, is_pair)
+    if is_pair:
+        lower_pair(&job, pair, reduction.dtype)
+    else:
+        lower_program(&job, reduction.dtype)
+    finish_plan(plan, False)
     tile_space(plan, &job.space)
 
     job.n_leaves = 1

@@ -168,7 +168,6 @@ template <class T> TC_FN void saturate_lanes(T* out, const f32* x) {
         ordered[run] = runs[run % groups * parts + run / groups];
     store(out, ordered);
 }
-#undef TC_INTRINSIC
 #else
 template <class T> TC_FN void saturate_lanes(T* out, const f32* x) {
     for (int lane = 0; lane < lane_count<T>; ++lane) out[lane] = saturate<T>(x[lane]);
@@ -235,20 +234,18 @@ TC_FN void transpose(T* target, std::ptrdiff_t target_pitch, const T* source,
     for (int row = 0; row < n; ++row) store(target + row * target_pitch, rows[row]);
 }
 
-// Writes one aligned 64-byte line without reading it into the cache first.
-TC_FN void stream_line(char* target, const char* source) {
-#if defined(__AVX512F__)
-    _mm512_stream_si512(reinterpret_cast<__m512i*>(target), load_bytes<__m512i>(source));
-#elif defined(__AVX2__)
-    for (int at = 0; at < 64; at += 32)
-        _mm256_stream_si256(reinterpret_cast<__m256i*>(target + at),
-                            load_bytes<__m256i>(source + at));
-#elif defined(__SSE2__)
-    for (int at = 0; at < 64; at += 16)
-        _mm_stream_si128(reinterpret_cast<__m128i*>(target + at), load_bytes<__m128i>(source + at));
+// Writes one aligned vector without reading its line into the cache first.
+template <class V> TC_FN void stream(void* target, V vector) {
+#ifdef __SSE2__
+    TC_INTRINSIC(stream_ps)(static_cast<f32*>(target), Lanes<f32>(vector));
 #else
-    memcpy(target, source, 64);
+    store(target, vector);
 #endif
+}
+
+TC_FN void stream_line(char* target, const char* source) {
+    for (int at = 0; at < 64; at += VECTOR_BYTES)
+        stream(target + at, load_bytes<Lanes<f32>>(source + at));
 }
 
 // Writes less than a line. An ordinary store would first wait for the line to come from memory.

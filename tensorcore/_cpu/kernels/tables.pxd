@@ -42,6 +42,7 @@ ctypedef void (*CopyFn)(
 
 cdef struct TileTable:
     CopyFn[MAX_ITEMSIZE + 1] copy  # by item size
+    LoopFn[MAX_ITEMSIZE + 1] gather  # likewise; the context is the input's stride
     # Copies bytes past the caches. Other threads see them after `fence`.
     void (*stream)(char* target, const char* source, Py_ssize_t nbytes) noexcept nogil
     void (*fence)() noexcept nogil
@@ -64,17 +65,36 @@ cdef struct Leaf:
     Py_ssize_t pitch  # elements from one row to the next
     int64_t first_index  # for ARGMIN and ARGMAX
     int64_t index_step
+    const char* others  # for a PairTerm: rows like those of `data`, or one element for each
+    Py_ssize_t others_pitch
+
+
+ctypedef void (*LeafFn)(char* states, const Leaf* leaf) noexcept nogil
 
 
 cdef struct ReducerKernel:
     Py_ssize_t state_size
     int result_dtype
-    void (*along)(char* states, const Leaf* leaf) noexcept nogil  # one state for each row
-    void (*across)(char* states, const Leaf* leaf) noexcept nogil  # one for each column
+    LeafFn along  # one state for each row
+    LeafFn across  # one for each column
     void (*merge)(char* states, const char* later, Py_ssize_t n) noexcept nogil
     # NULL where the state is the result.
     void (*finish)(char* results, const char* states, Py_ssize_t n, double divisor) noexcept nogil
 
 
+# What a sum of floats may compute from each element and its other, on the way.
+cdef enum PairTerm:
+    PAIR_PRODUCT
+    PAIR_DISTANCE
+    PAIR_SQUARED_DISTANCE
+    N_PAIR_TERMS
+
+
+cdef struct PairKernel:
+    LeafFn along
+    LeafFn across
+
+
 cdef struct ReductionTable:
+    PairKernel[<int>N_PAIR_TERMS][N_DTYPES][2] pairs  # last: whether a row has just one other
     ReducerKernel[<int>N_REDUCTION_KINDS][N_DTYPES] reducers
