@@ -1,6 +1,7 @@
 // The scalar formula of every row in the op table, shared by the CPU loops and the GPU kernels.
 //
-// Operands arrive in the dtypes of the row's signature, with half precision widened to f32.
+// Operands arrive in the dtypes of the row's signature, with half precision widened to f32
+// unless the row works on its bits.
 // Formulas choose with ?: and with & and | rather than branch, so that loops over them vectorise.
 #pragma once
 
@@ -60,12 +61,18 @@ template <class T> TC_FN auto comparable(T x) {
     else return x;
 }
 
+template <class T> TC_FN T choose(bool condition, T a, T b) { return condition ? a : b; }
+// Two choices on one condition would become a branch.
+template <class R> TC_FN Complex<R> choose(bool condition, Complex<R> a, Complex<R> b) {
+    using U = Bits<R>;
+    U mask = -U(condition);
+    return {bit_cast<R>(U((bit_cast<U>(a.re) & mask) | (bit_cast<U>(b.re) & ~mask))),
+            bit_cast<R>(U((bit_cast<U>(a.im) & mask) | (bit_cast<U>(b.im) & ~mask)))};
+}
+
 template <class T> TC_FN T copy(T x) { return x; }
 template <class T> TC_FN T positive(T x) { return x; }
-template <class T> TC_FN T where(b8 condition, T a, T b) { return is_true(condition) ? a : b; }
-template <class R> TC_FN Complex<R> where(b8 condition, Complex<R> a, Complex<R> b) {
-    return {where(condition, a.re, b.re), where(condition, a.im, b.im)};
-}
+template <class T> TC_FN T where(b8 mask, T a, T b) { return choose(is_true(mask), a, b); }
 
 // Logic and bits
 
@@ -123,10 +130,10 @@ template <class A, class B> TC_FN b8 not_equal(A a, B b) { return logical_not(eq
 template <class A, class B> TC_FN b8 greater(A a, B b) { return less(b, a); }
 template <class A, class B> TC_FN b8 greater_equal(A a, B b) { return less_equal(b, a); }
 
-template <class T> TC_FN T maximum(T a, T b) { return (b < a) | (a != a) ? a : b; }
-template <class T> TC_FN T minimum(T a, T b) { return (a < b) | (a != a) ? a : b; }
-template <class T> TC_FN T fmax(T a, T b) { return (b < a) | (b != b) ? a : b; }
-template <class T> TC_FN T fmin(T a, T b) { return (a < b) | (b != b) ? a : b; }
+template <class T> TC_FN T maximum(T a, T b) { return choose((b < a) | (a != a), a, b); }
+template <class T> TC_FN T minimum(T a, T b) { return choose((a < b) | (a != a), a, b); }
+template <class T> TC_FN T fmax(T a, T b) { return choose((b < a) | (b != b), a, b); }
+template <class T> TC_FN T fmin(T a, T b) { return choose((a < b) | (b != b), a, b); }
 TC_FN b8 maximum(b8 a, b8 b) { return logical_or(a, b); }
 TC_FN b8 minimum(b8 a, b8 b) { return logical_and(a, b); }
 TC_FN b8 fmax(b8 a, b8 b) { return logical_or(a, b); }
@@ -139,7 +146,10 @@ template <class T> TC_FN T add(T a, T b) { return T(wrapping(a) + wrapping(b)); 
 template <class T> TC_FN T subtract(T a, T b) { return T(wrapping(a) - wrapping(b)); }
 template <class T> TC_FN T multiply(T a, T b) { return T(wrapping(a) * wrapping(b)); }
 template <class T> TC_FN T divide(T a, T b) { return a / b; }
-template <class T> TC_FN T negative(T x) { return T(-wrapping(x)); }
+template <class T> TC_FN T negative(T x) {
+    if constexpr (is_half<T>) return T(u16(x) ^ sign_bit<T>);
+    else return T(-wrapping(x));
+}
 TC_FN b8 add(b8 a, b8 b) { return logical_or(a, b); }
 TC_FN b8 multiply(b8 a, b8 b) { return logical_and(a, b); }
 
@@ -181,6 +191,7 @@ TC_FN f64 hypot(f64 a, f64 b) {
 template <class T> TC_FN auto abs(T x) {
     if constexpr (is_complex<T>) return hypot(x.re, x.im);
     else if constexpr (is_float<T>) return T(::fabs(x));
+    else if constexpr (is_half<T>) return T(u16(x) & ~sign_bit<T>);
     else if constexpr (is_signed<T>) return x < 0 ? negative(x) : x;
     else return convert<T>(x);
 }

@@ -86,9 +86,9 @@ struct Squares {
         return {small + other.small, medium + other.medium, large + other.large};
     }
     TC_FN f64 norm() const {
-        if (large > 0) return ::sqrt(large + medium * shrink * shrink) * grow;
-        if (medium == 0) return ::sqrt(small) * shrink;
-        return ::sqrt(medium + small * shrink * shrink);
+        f64 rest = (large > 0 ? medium : small) * (medium == 0 ? 1.0 : shrink);
+        f64 sum = (large > 0 ? large : medium) + rest * (medium == 0 ? 1.0 : shrink);
+        return ::sqrt(sum) * (large > 0 ? grow : medium == 0 ? shrink : 1.0);
     }
 };
 

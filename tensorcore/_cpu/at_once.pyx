@@ -66,9 +66,7 @@ cdef bint run_at_once(Program* program) noexcept:
     cdef int variant = ALL_VECTORS
     if <double>n * (loop.cost * itemsize) >= SMALL_WORK:
         return False
-    if program.operands[0].dtype != loop.result or (
-        loop.widened != loop and kernel.variants[<int>ALL_VECTORS] == NULL
-    ):
+    if program.operands[0].dtype != loop.result:
         return False
     if loop == COPY_LOOPS[dtype] and (n <= MOST_STAGED or program.space.ndim == 1):
         tiles.copy[itemsize](out, tile, rows, columns)

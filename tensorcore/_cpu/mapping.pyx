@@ -34,9 +34,9 @@ from tensorcore._cpu.threads cimport run_sweep, threads_for
 from tensorcore._cpu import machine
 
 cdef enum:
-    SHORT_ROW = 24  # fewer elements are not worth a loop call of their own
-    SHORT_ROW_BYTES = 160
-    SMALL_TILE = 64
+    SHORT_ROW = 128  # fewer elements are not worth a loop call of their own
+    SHORT_ROW_BYTES = 512
+    SMALL_TILE = 256
     TILES_PER_THREAD = 16
 
 cdef Py_ssize_t STRIP_BYTES = round_up(machine.L1_BYTES // 12, 1024)

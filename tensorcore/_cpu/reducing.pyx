@@ -5,7 +5,7 @@ outputs merge pairwise, like the carries of a binary counter. Threads take align
 of two leaves, which are whole subtrees, so the bits never depend on how the work was shared.
 """
 
-from libc.string cimport memcpy
+from libc.string cimport memchr, memcpy
 
 from tensorcore._core.dtypes cimport BOOL, DType, itemsize_of
 from tensorcore._core.iteration cimport Cursor, Space, advance, seek, simplify, size_of
@@ -78,6 +78,7 @@ cdef struct Job:
     char* run_states  # by group, then run, if there is more than one run
     int deciding_byte  # a state that starts with this byte makes later leaves irrelevant
     Py_ssize_t deciding_leaf
+    bint has_one_output
     Space space  # of leaves: the kept axes first
     Plan plan
 
@@ -154,6 +155,26 @@ cdef inline void reduce_leaf(
     job.reduce(states, &leaf)
 
 
+cdef inline bint are_decided(const Job* job, const char* states, Py_ssize_t n) noexcept nogil:
+    return job.deciding_byte != UNDECIDED and memchr(states, not job.deciding_byte, n) == NULL
+
+
+cdef bint first_leaves_decide(const Job* job, Py_ssize_t n_groups) noexcept:
+    """If so, the results are stored and no thread needs waking."""
+    cdef char* states = job.scratch + job.plan.scratch_bytes
+    cdef Workspace work
+    cdef Cursor cursor
+    begin_work(&job.plan, &work, job.scratch)
+    for group in range(n_groups):
+        seek(&job.space, &cursor, group * job.n_leaves)
+        reduce_leaf(job, &work, &cursor, states)
+        n = work.rows if job.along else work.columns
+        if not are_decided(job, states, n):
+            return False
+        store_results(job, work.corners[0], states, n)
+    return True
+
+
 cdef void reduce_runs(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
     cdef Job* job = <Job*>context
     cdef char* scratch = job.scratch + thread * job.thread_bytes
@@ -170,12 +191,13 @@ cdef void reduce_runs(void* context, Py_ssize_t begin, Py_ssize_t end, int threa
         stack = Stack(scratch + job.plan.scratch_bytes, 0, 0)
         for leaf in range(first, min(first + job.run_length, job.n_leaves)):
             reduce_leaf(job, &work, &cursor, next_states(job, &stack))
-            if job.deciding_byte == <unsigned char>next_states(job, &stack)[0]:
-                job.deciding_leaf = leaf  # threads may race: any deciding leaf will do
             n = work.rows if job.along else work.columns
+            decides = are_decided(job, next_states(job, &stack), n)
+            if decides and job.has_one_output:
+                job.deciding_leaf = leaf  # threads may race: any deciding leaf will do
             push(job, &stack, n)
             advance(&job.space, &cursor)
-            if leaf >= job.deciding_leaf:
+            if decides or leaf >= job.deciding_leaf:
                 break
         collapse(job, &stack, n)
         if job.n_runs == 1:
@@ -335,12 +357,13 @@ cdef void lower_pair(Job* job, Pair pair, DType dtype) noexcept:
 
 
 cdef int deciding_byte(const Program* program, const Reduction* reduction, int n_kept) noexcept:
-    """The truth value that settles a search of all elements early, or UNDECIDED."""
-    if reduction.dtype != BOOL or n_kept > 0:
+    """The truth value that settles a search early, or UNDECIDED."""
+    cdef bint is_in_order = n_kept == 0 and program.space.ndim == 1
+    if reduction.dtype != BOOL:
         return UNDECIDED
-    if reduction.kind == ANY or (reduction.kind == ARGMAX and program.space.ndim == 1):
+    if reduction.kind == ANY or (reduction.kind == ARGMAX and is_in_order):
         return 1
-    if reduction.kind == ALL or (reduction.kind == ARGMIN and program.space.ndim == 1):
+    if reduction.kind == ALL or (reduction.kind == ARGMIN and is_in_order):
         return 0
     return UNDECIDED
 
@@ -418,7 +441,7 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
         job.run_length //= 2
         job.n_runs = ceil_div(job.n_leaves, job.run_length)
     job.deciding_byte = deciding_byte(program, reduction, n_kept)
-    job.deciding_leaf = job.n_leaves
+    job.deciding_leaf, job.has_one_output = job.n_leaves, n_kept == 0
 
     job.thread_bytes = plan.scratch_bytes + (tree_depth + 1) * job.states_bytes
     cdef Storage scratch = allocate(
@@ -426,6 +449,8 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
     )
     job.scratch = scratch.data
     job.run_states = scratch.data + n_threads * job.thread_bytes
+    if job.n_runs > 1 and job.deciding_byte != UNDECIDED and first_leaves_decide(&job, n_groups):
+        return 0
     if n_batches == 1 and job.deciding_byte == UNDECIDED:
         run_sweep(reduce_runs, &job, n_groups * job.n_runs, n_threads, work)
     else:

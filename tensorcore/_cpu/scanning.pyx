@@ -34,12 +34,13 @@ cdef void scan_rows(void* context, Py_ssize_t begin, Py_ssize_t end, int thread)
 cdef void scan_columns(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
     cdef Job* job = <Job*>context
     cdef Py_ssize_t inner = job.lanes.inner, n_groups = ceil_div(inner, job.columns), column, at
-    for item in range(begin, end):
-        column = item % n_groups * job.columns
-        at = (item // n_groups * job.lanes.length * inner + column) * job.itemsize
-        job.kernel.across(
-            job.out + at, job.source + at, job.lanes.length, min(job.columns, inner - column), inner
-        )
+    cdef Lanes lanes = job.lanes
+    while begin < end:
+        lanes.outer = end - begin if n_groups == 1 else 1
+        column = begin % n_groups * job.columns
+        at = (begin // n_groups * lanes.length * inner + column) * job.itemsize
+        job.kernel.across(job.out + at, job.source + at, lanes, min(job.columns, inner - column))
+        begin += lanes.outer
 
 
 cdef void fold_strips(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:

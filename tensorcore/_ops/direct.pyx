@@ -26,6 +26,7 @@ from tensorcore._cpu.threads cimport SMALL_WORK
 from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.launch cimport lie_alike
 from tensorcore._ops.pending cimport SMALLEST_DEFERRED
+from tensorcore._ops.powers cimport simplest_power
 from tensorcore._ops.results cimport layout_like, new_tensor, truth
 
 
@@ -56,6 +57,14 @@ cdef inline bint is_clear_of(View out, char* target, char* source, DType dtype) 
     )
 
 
+cdef inline bint is_positive(char* element, DType dtype) noexcept:
+    cdef int64_t value
+    cdef (char*)[2] args
+    args[0], args[1] = element, <char*>&value
+    elementwise.casts[dtype][<int>INT64](args, 1, NULL)
+    return value > 0
+
+
 cdef View apply_directly(Op op, PyObject** operands, View out):
     """As elementwise.apply; or None, with nothing done, if the operands need more than this."""
     cdef DType[MAX_ARITY] dtypes
@@ -65,8 +74,6 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
     cdef PyObject* model = <PyObject*>NULL if out is None else <PyObject*>out.layout
     cdef PyObject* view
     cdef int variant = ALL_VECTORS, n_singles = 0
-    if op.checks_values:
-        return None
     for position in range(op.arity):
         view = operands[position]
         dtypes[position] = python_type_of(<object>view)
@@ -82,7 +89,6 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
         variant, n_singles = FIRST_IS_SCALAR + position, n_singles + 1
 
     cdef const Loop* loop = op.resolve(dtypes)
-    cdef const LoopKernel* kernel = &elementwise.loops[loop.number]
     cdef Py_ssize_t n = (<Layout>model).size if model else 1
     if n == 1:
         variant = ALL_VECTORS
@@ -93,7 +99,7 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
         or not ((<Layout>model).is_c_contiguous or (<Layout>model).is_f_contiguous)
     ):
         return None
-    if kernel.variants[variant] == NULL or (op.signals and errors_matter()):
+    if op.signals and errors_matter():
         return None
     if views.is_fusing and (out is not None or n >= SMALLEST_DEFERRED):
         return None
@@ -118,10 +124,22 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
             elementwise.casts[dtypes[position]][loop.inputs[position]](cast_args, 1, NULL)
         else:
             return None
+    if op.checks_values:
+        view = operands[1]
+        is_known = python_type_of(<object>view) != NO_DTYPE or (<View>view).storage is INLINE
+        if is_known and not op.divides:
+            loop = simplest_power(loop, args[1])
+        if loop.arity == 1:
+            variant = ALL_VECTORS
+        elif is_integer(loop.result) and not (is_known and is_positive(args[1], loop.result)):
+            return None
+    cdef const LoopKernel* kernel = &elementwise.loops[loop.number]
+    if kernel.variants[variant] == NULL:
+        return None
     if out is None and model:
         out = new_tensor(<Backend>HOST.backend, layout_like(<Layout>model, "K"), loop.result)
     elif out is None and loop.result != BOOL:
         out = new_scalar(INLINE, loop.result)
-    args[op.arity] = <char*>singles[0] if out is None else address_of(out)
+    args[loop.arity] = <char*>singles[0] if out is None else address_of(out)
     kernel.variants[variant](args, n, kernel.context)
-    return truth(args[op.arity][0]) if out is None else out
+    return truth(args[loop.arity][0]) if out is None else out

@@ -7,6 +7,7 @@ from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from libc.math cimport INFINITY
 
 from tensorcore._core.backend cimport Backend
+from tensorcore._core.calls cimport tuple_of
 from tensorcore._core.device cimport HOST
 from tensorcore._core.dtypes cimport (
     BOOL,
@@ -16,7 +17,6 @@ from tensorcore._core.dtypes cimport (
     check_cast,
     dtype_name,
     is_complex,
-    is_float,
     is_half,
     is_integer,
     is_unsigned,
@@ -27,8 +27,8 @@ from tensorcore._core.limits cimport MAX_ARITY
 from tensorcore._core.numbers cimport compare_to_range, python_type_of
 from tensorcore._core.ops cimport find_op
 from tensorcore._core.program cimport MINIMUM
-from tensorcore._core.view cimport INLINE, READ, WRITE, acquire, is_fusing
-from tensorcore._ops.copying cimport read_number, warn_if_lossy
+from tensorcore._core.view cimport INLINE, READ, WRITE, acquire, address_of, is_fusing
+from tensorcore._ops.copying cimport in_dtype, read_number, warn_if_lossy
 from tensorcore._ops.direct cimport apply_directly
 from tensorcore._ops.float_errors cimport (
     any_flag_raised,
@@ -39,21 +39,13 @@ from tensorcore._ops.float_errors cimport (
 )
 from tensorcore._ops.launch cimport common_backend, fill_new, write_into
 from tensorcore._ops.pending cimport defer, write_fused
+from tensorcore._ops.powers cimport simplest_power
 from tensorcore._ops.reductions cimport Request, reduce
 from tensorcore._ops.results cimport broadcast_layout, new_result, scalar_of
 
 import numpy as np
 
 cdef Op POW = find_op("pow")
-cdef object TWO = 2
-cdef dict POWERS = {
-    1: find_op("positive"),
-    2: find_op("square"),
-    3: find_op("cube"),
-    4: find_op("fourth_power"),
-    0.5: find_op("half_power"),
-    -1: find_op("reciprocal"),
-}
 
 
 cdef tuple beyond_range(tuple operands, const DType* dtypes, const Loop* loop):
@@ -141,29 +133,13 @@ cdef tuple simplify_power(tuple views, const Loop** loop):
                     "are not allowed"
                 )
     if is_known:
-        value = read_number(exponent)
-        if value in POWERS and (is_float(dtype) or is_integer(dtype) or value == 2):
-            loop[0] = (<Op>POWERS[value]).resolve(&dtype)
-            return views[:1]
-    return views
+        exponent = in_dtype("pow", exponent, dtype)
+        loop[0] = simplest_power(loop[0], address_of(exponent))
+    return views[:loop[0].arity]
 
 
 cdef bint may_be_zero(View divisor) except -1:
     return divisor.storage is not INLINE or not read_number(divisor)
-
-
-cdef inline bint is_plain_power(tuple operands) except -1:
-    """Whether another op can stand in at once, since the exponent changes no dtype."""
-    if not isinstance(operands[0], View) or (<View>operands[0]).dtype == BOOL:
-        return False
-    if operands[1] is TWO:
-        return True
-    return (
-        is_float((<View>operands[0]).dtype)
-        and type(operands[1]) in (int, float)
-        and operands[1] in POWERS
-        and not errors_matter()  # NumPy's report needs the op that it knows
-    )
 
 
 cdef int replay_in_numpy(Op op, tuple views, const Loop* loop) except -1:
@@ -175,13 +151,23 @@ cdef int replay_in_numpy(Op op, tuple views, const Loop* loop) except -1:
 
 cdef View apply(Op op, tuple operands, View out=None, DType dtype=NO_DTYPE, str casting=None):
     """`dtype` is the one to compute in; `casting` is NumPy's rule, by default "same_kind"."""
-    cdef const Loop* loop
-    if op is POW and dtype == NO_DTYPE and is_plain_power(operands):
-        return apply(POWERS[operands[1]], operands[:1], out, dtype, casting)
     if dtype == NO_DTYPE and casting is None:
         result = apply_directly(op, PySequence_Fast_ITEMS(operands), out)
         if result is not None:
             return result
+    return plan_and_apply(op, operands, out, dtype, casting)
+
+
+cdef View apply_to_items(Op op, PyObject** operands):
+    """As apply, and on the short way without making a tuple."""
+    result = apply_directly(op, operands, None)
+    if result is not None:
+        return result
+    return plan_and_apply(op, tuple_of(operands, op.arity), None, NO_DTYPE, None)
+
+
+cdef View plan_and_apply(Op op, tuple operands, View out, DType dtype, str casting):
+    cdef const Loop* loop
     if out is not None:
         acquire(op.name, out, WRITE)
     cdef tuple views = choose_loop(op, operands, dtype, &loop), inputs = views

@@ -41,10 +41,9 @@ cdef View take_few(View x, View indices)
 
 
 cdef inline bint are_few(View x, View indices) noexcept:
-    """Whether the host's short way serves x[indices]."""
+    """Whether the host's short way can take these indices into x."""
     return (
-        x.layout.ndim == 1
-        and indices.dtype == INT64
+        indices.dtype == INT64
         and indices.layout.ndim > 0
         and indices.layout.is_c_contiguous
         and indices.layout.size <= FEW_INDICES

@@ -193,7 +193,19 @@ cdef View gather(str name, Selection selection, bint fortran=False):
 
 cdef View take_few(View x, View indices):
     """x[indices], or None to leave it to the general way."""
-    if not are_few(x, indices):
+    cdef Layout layout = x.layout
+    cdef Py_ssize_t[MAX_NDIM] shape
+    if layout.ndim == 0 or not are_few(x, indices):
         return None
-    cdef View out = new_tensor(backend_of(x), layout_like(indices.layout, "C"), x.dtype)
+    if layout.ndim == 1:
+        layout = layout_like(indices.layout, "C")
+    elif layout.is_c_contiguous and indices.layout.ndim == 1 and 0 < layout.size:
+        for axis in range(layout.ndim):
+            shape[axis] = layout.shape[axis] if axis else indices.layout.size
+        layout = dense_layout(layout.ndim, shape)
+    else:
+        return None
+    if layout.size > 4 * FEW_INDICES:
+        return None
+    cdef View out = new_tensor(backend_of(x), layout, x.dtype)
     return out if gather_few(out, x, indices) else None

@@ -15,6 +15,7 @@ from tensorcore._ops.copying cimport convert, in_dtype
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.gathering cimport (
     CHECKED,
+    FEW_INDICES,
     along_axis,
     as_indices,
     check_indices,
@@ -211,7 +212,9 @@ cdef inline bint is_full_mask(View x, tuple key) noexcept:
 cdef View read_key(str name, View x, tuple key):
     if x.is_scalar:
         x = convert(name, x, x.dtype, "C")
-    if is_full_mask(x, key) and (x.layout.is_c_contiguous or x.layout.ndim > 1):
+    if is_full_mask(x, key) and (
+        x.layout.is_c_contiguous or x.layout.ndim > 1 or x.layout.size <= FEW_INDICES
+    ):
         return chosen_elements(name, x, <View>key[0])
     cdef bint fortran = x.layout.is_f_contiguous and not x.layout.is_c_contiguous
     return gather(name, select(name, x, key), fortran)

@@ -6,7 +6,7 @@ from tensorcore._core.axes cimport as_tuple
 from tensorcore._core.backend cimport backend_of
 from tensorcore._core.device cimport HOST, Device
 from tensorcore._core.dtypes cimport itemsize_of
-from tensorcore._core.iteration cimport set_strides
+from tensorcore._core.iteration cimport Space, set_strides
 from tensorcore._core.limits cimport magnitude
 from tensorcore._core.ops cimport COPY_LOOPS
 from tensorcore._core.program cimport FIRST_STEP
@@ -124,6 +124,16 @@ cdef inline bint spread_flat(Program* program, Layout layout, tuple inputs) noex
     return True
 
 
+cdef inline void write_forwards(Program* program) noexcept:
+    """Turn the axes along which the output runs backwards."""
+    cdef Space* space = &program.space
+    for axis in range(space.ndim):
+        for operand in range(space.n_operands if space.strides[0][axis] < 0 else 0):
+            reach = (space.shape[axis] - 1) * space.strides[operand][axis]
+            program.operands[operand].data += reach * itemsize_of(program.operands[operand].dtype)
+            space.strides[operand][axis] *= -1
+
+
 cdef int fill_new(str name, const Loop* loop, View out, tuple inputs) except -1:
     """Compute into a tensor that nobody else has seen yet, on the inputs' device."""
     cdef Program program
@@ -132,6 +142,7 @@ cdef int fill_new(str name, const Loop* loop, View out, tuple inputs) except -1:
     if not spread_flat(&program, out.layout, inputs):
         spread_inputs(name, &program, out.layout, inputs)
         set_strides(&program.space, 0, out.layout)
+        write_forwards(&program)
     if out.layout.size:
         backend_of(out).map(&program)
     return 0

@@ -85,6 +85,7 @@ cdef Layout broadcast_layout(str name, tuple views):
     """The layout of an element-wise result: ordered like the operands, and C where they differ."""
     cdef Layout model = SCALAR_LAYOUT, layout
     cdef bint fits_model = True
+    cdef int n_ordered = 0  # operands that have a say in the order of the axes
     for view in views:
         layout = (<View>view).layout
         if layout.ndim > model.ndim or layout.ndim == model.ndim and (
@@ -97,7 +98,8 @@ cdef Layout broadcast_layout(str name, tuple views):
     for view in views:
         layout = (<View>view).layout
         fits_model &= layout is model or stretches_to(layout, model)
-    if fits_model and (model.is_c_contiguous or model.is_f_contiguous):
+        n_ordered += layout.ndim > 1
+    if fits_model and (model.is_c_contiguous or model.is_f_contiguous or n_ordered < 2):
         return layout_like(model, "K")
 
     cdef Space space

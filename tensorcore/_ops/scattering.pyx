@@ -179,7 +179,9 @@ cdef bint put_few(View x, View indices, View values, Landing landing) except -1:
     cdef bint is_paired = layout.ndim == 0 or (
         layout.is_c_contiguous and layout.has_shape(indices.layout.ndim, indices.layout.shape)
     )
-    if not (is_paired and are_few(x, indices) and values.dtype == x.dtype and on_host(values)):
+    if x.layout.ndim != 1 or not are_few(x, indices):
+        return False
+    if not (is_paired and values.dtype == x.dtype and on_host(values)):
         return False
     acquire("assignment", x, WRITE)
     acquire("assignment", indices, READ)

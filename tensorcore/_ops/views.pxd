@@ -9,6 +9,7 @@ cdef View reshape(View x, int ndim, const Py_ssize_t* shape, Py_UCS4 order, obje
 cdef View ravel(View x, Py_UCS4 order, bint always_copy)
 cdef View permute(str name, View x, object axes)
 cdef View swap_axes(str name, View x, object first, object second)
+cdef View matrix_transpose(View x)
 cdef View move_axes(View x, object source, object destination)
 cdef View flip(View x, AxisSet axes)
 cdef View squeeze(View x, object axes)

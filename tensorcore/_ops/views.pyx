@@ -101,6 +101,14 @@ cdef View swap_axes(str name, View x, object first, object second):
     return with_layout(x, x.layout.permuted(order))
 
 
+cdef View matrix_transpose(View x):
+    if x.layout.ndim < 2:
+        raise ValueError(
+            f"matrix_transpose: shape {x.layout.shape_tuple()} has fewer than two axes"
+        )
+    return swap_axes("matrix_transpose", x, -2, -1)
+
+
 cdef View move_axes(View x, object source, object destination):
     cdef int[MAX_NDIM] sources, destinations, order
     cdef int ndim = x.layout.ndim, count = parse_axis_list("moveaxis", source, ndim, sources)

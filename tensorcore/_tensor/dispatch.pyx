@@ -5,12 +5,13 @@ The layer above fills in the table.
 
 cimport cython
 cimport numpy as cnp
-from cpython.object cimport PyObject_Call
+from cpython.object cimport PyObject, PyObject_Call, PyTypeObject
 
+from tensorcore._core.calls cimport keywords_of, tuple_of
 from tensorcore._core.ops cimport Op, find_op
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.views cimport expand_dims
-from tensorcore._tensor.elementwise cimport call, call_with_options
+from tensorcore._tensor.elementwise cimport call, call_quickly, call_with_options
 from tensorcore._tensor.fallback cimport run_in_numpy
 from tensorcore._tensor.importing cimport as_operands, as_view, is_known
 
@@ -20,6 +21,16 @@ import numpy as np
 
 from tensorcore._core import op_table
 from tensorcore._core.errors import UnsupportedDataError
+
+cdef extern from "Python.h":
+    enum: METH_FASTCALL, METH_KEYWORDS
+    ctypedef void (*PyCFunction)()
+    ctypedef struct PyMethodDef:
+        const char* ml_name
+        PyCFunction ml_meth
+        int ml_flags
+        const char* ml_doc
+    object PyDescr_NewMethod(PyTypeObject* cls, PyMethodDef* method)
 
 cnp.import_array()
 
@@ -221,6 +232,32 @@ cdef object array_ufunc(object ufunc, object method, tuple inputs, dict options)
     written = inputs[:1] if method == "at" else outputs
     name = f"{ufunc.__name__}.{method}"
     return run_in_numpy(name, getattr(ufunc, method), inputs, options, written)
+
+
+cdef object receive_ufunc(object self, PyObject** args, Py_ssize_t n, PyObject* names):
+    if n < 2:
+        raise TypeError("__array_ufunc__: expected a ufunc, a method's name and the inputs")
+    cdef Op op = <Op>ops.get(<object>args[0])
+    if op is not None and n == 2 + op.arity and names == NULL and <object>args[1] == "__call__":
+        result = call_quickly(op, args + 2)
+        if result is not None:
+            return result
+    return array_ufunc(
+        <object>args[0], <object>args[1], tuple_of(args + 2, n - 2), keywords_of(args + n, names)
+    )
+
+
+cdef PyMethodDef ARRAY_UFUNC = PyMethodDef(
+    "__array_ufunc__",
+    <PyCFunction><void*>receive_ufunc,
+    METH_FASTCALL | METH_KEYWORDS,
+    "__array_ufunc__($self, ufunc, method, /, *inputs, **options)\n--\n\n",
+)
+
+
+cdef object array_ufunc_method(type cls):
+    """A `def` would make a tuple and a dict for every call."""
+    return PyDescr_NewMethod(<PyTypeObject*>cls, &ARRAY_UFUNC)
 
 
 cdef object array_function(View caller, object function, object types, tuple args, dict options):

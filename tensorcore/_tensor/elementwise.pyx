@@ -1,26 +1,43 @@
 """A public function for each row of the op table."""
 
 cimport cython
+cimport numpy as cnp
 
 from tensorcore._core.axes cimport parse_order
+from tensorcore._core.calls cimport keywords_of, tuple_of
 from tensorcore._core.dtypes cimport BOOL, NO_DTYPE, UINT64, DType, check_cast, parse_dtype
+from tensorcore._core.limits cimport MAX_ARITY
+from tensorcore._core.ndarrays cimport view_of_ndarray
 from tensorcore._core.ops cimport find_op
 from tensorcore._core.view cimport View, on_host
 from tensorcore._ops.conditional cimport apply_where
 from tensorcore._ops.copying cimport convert
-from tensorcore._ops.elementwise cimport apply
+from tensorcore._ops.elementwise cimport apply, apply_to_items
 from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.launch cimport common_backend
 from tensorcore._ops.results cimport broadcast_layout
 from tensorcore._ops.views cimport broadcast
 from tensorcore._tensor.destinations cimport deliver, direct_target
-from tensorcore._tensor.importing cimport as_operands, as_view, as_view_beside
+from tensorcore._tensor.importing cimport as_operands, as_view, as_view_beside, is_operand
 
 import inspect
 
 import numpy as np
 
 from tensorcore._core import op_table
+
+cdef extern from *:
+    """
+    #define TC_USE_VECTORCALL(self, slot) \\
+        (Py_TYPE(self)->tp_vectorcall_offset = (char*)(slot) - (char*)(self), \\
+         Py_TYPE(self)->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL)
+    #define TC_CALL_SLOT(self, args, options) Py_TYPE(self)->tp_call(self, args, options)
+    """
+    object call_slot "TC_CALL_SLOT"(object self, tuple args, dict options)
+    void use_vectorcall "TC_USE_VECTORCALL"(object self, void** slot)
+    Py_ssize_t PyVectorcall_NARGS(size_t count_and_flag)
+
+cnp.import_array()
 
 cdef Op WHERE = find_op("where"), POW = find_op("pow")
 
@@ -52,6 +69,26 @@ cdef object compute(Op op, tuple operands, object out, DType dtype, str casting)
 
 cdef object call(Op op, tuple operands, object out):
     return compute(op, operands, out, NO_DTYPE, None)
+
+
+cdef View call_quickly(Op op, PyObject** operands):
+    """For the usual call: on tensors, Python's numbers and at most one array. Otherwise None."""
+    cdef (PyObject*)[MAX_ARITY] ready
+    cdef View imported = None
+    for position in range(op.arity):
+        ready[position] = operands[position]
+        if not is_operand(<object>operands[position]):
+            if imported is not None or not is_array_with_axes(<object>operands[position]):
+                return None
+            imported = view_of_ndarray(<object>operands[position])
+            if imported is None:
+                return None
+            ready[position] = <PyObject*>imported
+    return apply_to_items(op, ready)
+
+
+cdef inline bint is_array_with_axes(object data) noexcept:
+    return cnp.PyArray_CheckExact(data) and cnp.PyArray_NDIM(<cnp.ndarray>data) > 0
 
 
 cdef tuple defused(Op op, tuple operands, View mask):
@@ -119,10 +156,13 @@ cdef object call_with_options(
 @cython.binding(False)
 cdef class ElementwiseFunction:
     cdef Op op
+    cdef void* vectorcall
     cdef dict __dict__
 
     def __cinit__(self, str name not None):
         self.op = find_op(name)
+        self.vectorcall = <void*>call_function
+        use_vectorcall(self, &self.vectorcall)
         self.__name__ = self.__qualname__ = name
         self.__module__ = "tensorcore"
         self.__doc__ = self.op.row.doc
@@ -154,6 +194,14 @@ cdef class ElementwiseFunction:
 
     def __repr__(self):
         return f"<function tensorcore.{self.op.name}>"
+
+
+cdef object call_function(ElementwiseFunction self, PyObject** args, size_t count, PyObject* names):
+    cdef Py_ssize_t n = PyVectorcall_NARGS(count)
+    result = call_quickly(self.op, args) if n == self.op.arity and names == NULL else None
+    if result is not None:
+        return result
+    return call_slot(self, tuple_of(args, n), keywords_of(args + n, names))
 
 
 __all__ = [row.name for row in op_table.OPS if row.public]

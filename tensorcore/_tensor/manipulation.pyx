@@ -27,12 +27,7 @@ def permute_dims(x, /, axes=None):
 
 def matrix_transpose(x, /):
     """x with its last two axes swapped."""
-    cdef View view = as_view("matrix_transpose", x)
-    if view.layout.ndim < 2:
-        raise ValueError(
-            f"matrix_transpose: shape {view.layout.shape_tuple()} has fewer than two axes"
-        )
-    return views.swap_axes("matrix_transpose", view, -2, -1)
+    return views.matrix_transpose(as_view("matrix_transpose", x))
 
 
 def swapaxes(x, /, axis1, axis2):

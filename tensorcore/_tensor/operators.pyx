@@ -4,9 +4,9 @@ from cpython.object cimport PyObject
 
 from tensorcore._core.dtypes cimport BOOL
 from tensorcore._core.ops cimport Op, find_op
-from tensorcore._ops.direct cimport apply_directly
 from tensorcore._ops.elementwise cimport apply
-from tensorcore._tensor.importing cimport as_operands, is_known, is_operand, stable
+from tensorcore._tensor.elementwise cimport call_quickly
+from tensorcore._tensor.importing cimport as_operands, is_known, stable
 from tensorcore._tensor.products cimport matmul_in_place, matmul_operator
 
 import numpy as np
@@ -43,10 +43,10 @@ cdef inline bint repeats(object count, object sequence) noexcept:
 
 cdef object operate(Op op, object left, object right):
     cdef (PyObject*)[2] operands
-    if is_operand(left) and is_operand(right):
-        operands[0], operands[1] = <PyObject*>left, <PyObject*>right
-        result = apply_directly(op, operands, None)  # apply() would, but after making a tuple
-        return apply(op, (left, right)) if result is None else result
+    operands[0], operands[1] = <PyObject*>left, <PyObject*>right
+    result = call_quickly(op, operands)
+    if result is not None:
+        return result
     if op is MULTIPLY and (repeats(left, right) or repeats(right, left)):
         return NotImplemented
     if is_known(left) and is_known(right):

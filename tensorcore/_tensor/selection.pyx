@@ -47,7 +47,7 @@ cdef inline View first_operand(str name, object data, object other):
 
 
 cdef View take_from(str name, View x, View indices, int axis):
-    cdef View picked = take_few(x, indices)
+    cdef View picked = take_few(x, indices) if axis == 0 else None
     return gather(name, along_axis(name, x, indices, axis)) if picked is None else picked
 
 

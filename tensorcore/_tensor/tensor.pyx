@@ -28,7 +28,7 @@ from tensorcore._ops.copying cimport (
 )
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._tensor.cuda_interface cimport export_interface
-from tensorcore._tensor.dispatch cimport array_function, array_ufunc
+from tensorcore._tensor.dispatch cimport array_function, array_ufunc_method
 from tensorcore._tensor.dlpack cimport dlpack_device, export_dlpack
 from tensorcore._tensor.exporting cimport export_buffer, release_buffer, to_numpy, to_numpy_scalar
 from tensorcore._tensor.importing cimport stable
@@ -266,7 +266,9 @@ cdef class Tensor(Operators):
     def T(self):
         return views.permute("T", stable(self), None)
 
-    mT = property(manipulation.matrix_transpose)
+    @property
+    def mT(self):
+        return views.matrix_transpose(stable(self))
 
     @property
     def real(self):
@@ -383,9 +385,6 @@ cdef class Tensor(Operators):
     def __array__(self, dtype=None, copy=None):
         return np.asarray(to_numpy("__array__", stable(self)), dtype=dtype, copy=copy)
 
-    def __array_ufunc__(self, ufunc, method, /, *inputs, **options):
-        return array_ufunc(ufunc, method, inputs, options)
-
     def __array_function__(self, function, types, tuple args not None, dict options not None):
         return array_function(self, function, types, args, options)
 
@@ -398,6 +397,9 @@ cdef class Tensor(Operators):
     @property
     def __cuda_array_interface__(self):
         return export_interface(stable(self))
+
+
+add_attributes(Tensor, __array_ufunc__=array_ufunc_method(Tensor))
 
 
 cdef class ReadOnlyTensor(Tensor):

@@ -265,3 +265,38 @@ def test_shapes_that_do_not_broadcast(device):
     with pytest.raises(ValueError, match="add"):
         x[0] += x
     assert_equal(x, np.ones((2, 3)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", ["sinh", "acosh"])
+def test_accuracy_over_every_magnitude(name, dtype, rng):
+    info = np.finfo(dtype)
+    sizes = 2.0 ** rng.uniform(info.minexp - info.nmant, info.maxexp - 1, 20_000)
+    overflow = np.log(info.max) + rng.uniform(-1, 1, 1000)
+    near_one = 1 + 2.0 ** rng.uniform(-info.nmant, 30, 20_000)
+    values = np.concat([sizes, -sizes, overflow, near_one, rng.uniform(0, 9, 20_000)]).astype(dtype)
+    with np.errstate(all="ignore"):
+        expected = getattr(np, name)(values.astype(np.longdouble)).astype(dtype)
+    assert_close(getattr(tc, name)(values), expected, ulps=3)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint16, np.int32, np.int64, np.uint64])
+def test_integer_powers_and_quotients_of_any_size(dtype, rng):
+    for high in (100, np.iinfo(dtype).max):
+        a, b = rng.integers(1, high, (2, 1030), dtype)
+        for function in (np.power, np.floor_divide, np.remainder, np.fmod):
+            assert_equal(function(tc.asarray(a), b), function(a, b))
+            assert_equal(function(tc.asarray(-a), 7), function(-a, 7))
+            target = tc.array(a)[::-1]
+            assert_equal(function(target, b, out=target), function(a[::-1], b))
+
+
+@pytest.mark.parametrize("exponent", [1, 2, 3, 4, 0.5, -1])
+def test_a_common_power_has_the_same_bits_however_it_is_asked_for(exponent, rng):
+    x = tc.asarray(rng.uniform(1, 2, 100_000))
+    whole = to_numpy(x**exponent)
+    assert_equal(x[:50] ** exponent, whole[:50])
+    assert_equal(x[:50] ** np.float32(exponent), whole[:50])
+    assert_equal(x[::-1] ** exponent, whole[::-1])
+    with np.errstate(all="raise"):
+        assert_equal(x[:50] ** exponent, whole[:50])

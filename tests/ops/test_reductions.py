@@ -345,3 +345,18 @@ def test_past_2_to_the_31_elements(device):
     assert (x.sum().item(), x[length - 1].item(), x.argmax().item()) == (2, 2, length - 1)
     ones = tc.broadcast_to(tc.ones(2**16, tc.uint8, device=device), (2**16 + 1, 2**16))
     assert ones.sum().item() == 2**32 + 2**16
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("shape", [(3, 400_000), (400_000, 3), (700, 2500)], ids=str)
+def test_searches_along_an_axis_stop_only_when_every_lane_is_decided(shape, count, rng):
+    for density in (0.5, 1e-3, 2e-6):
+        mask = rng.random(shape) < density
+        lacking = mask.copy()
+        lacking[-1] = lacking[:, -1] = False
+        for values in (mask, lacking):
+            with threads(count):
+                for axis in (0, 1, None):
+                    assert_equal(tc.any(values, axis), values.any(axis))
+                    assert_equal(tc.all(~values, axis), (~values).all(axis))
+                    assert_equal(tc.argmax(values, axis), values.argmax(axis))

@@ -55,11 +55,12 @@ template <class T> struct Exponential {
     }
 };
 
-// The limits are chosen by their bits: with a constant in sight, the compiler would branch.
-template <class T> TC_FN T at_most(T x, T limit) {
-    Bits<T> over = -Bits<T>(x > limit);
-    return bit_cast<T>(Bits<T>((bit_cast<Bits<T>>(x) & ~over) | (bit_cast<Bits<T>>(limit) & over)));
+// Chooses by the bits: with a constant in sight, the compiler would branch.
+template <class T> TC_FN T either(bool condition, T a, T b) {
+    Bits<T> mask = -Bits<T>(condition);
+    return bit_cast<T>(Bits<T>((bit_cast<Bits<T>>(a) & mask) | (bit_cast<Bits<T>>(b) & ~mask)));
 }
+template <class T> TC_FN T at_most(T x, T limit) { return either(x > limit, limit, x); }
 
 template <class T> TC_FN T exp(T x) {
     x = ::copysign(at_most(T(::fabs(x)), T(is_single<T> ? 105 : 750)), x);
@@ -79,6 +80,15 @@ template <class T> TC_FN T moderate_expm1(T x) {
 template <class T> TC_FN T tanh(T x) {
     T grown = moderate_expm1(2 * at_most(T(::fabs(x)), T(20)));
     return ::copysign(grown / (grown + 2), x);
+}
+
+template <class T> TC_FN T sinh(T x) {
+    // A quarter of exp(x) - 1 is finite wherever the result is.
+    T size = at_most(T(::fabs(x)), T(is_single<T> ? 89.5 : 710.6));
+    Exponential<T> e(size, exponent_bias<T> - 2);
+    T scale = power_of_two<T>(e.k), quarter = multiply_add(scale, e.rest, scale - T(0.25));
+    T result = multiply_add(T(2), quarter, T(0.5) * quarter / (quarter + T(0.25)));
+    return ::copysign(size < T(0x1p-30) ? size : result, x);
 }
 
 // Fits the logarithm of 1 - erf(x), which is nearly a parabola.
@@ -122,10 +132,21 @@ template <class T> TC_FN T log(T x) {
     return (x > 0) & (x < infinity<T>()) ? result : special;
 }
 
+// log(1 + x) + power * log(2), for a finite x that is not negative.
+template <class T> TC_FN T positive_log1p(T x, T power) {
+    T sum = 1 + x;
+    return normal_log(sum, power) + (x - (sum - 1)) / sum;  // restores what rounding `sum` lost
+}
+
 template <class T> TC_FN T logaddexp(T a, T b) {
-    T ratio = exp(a == b ? T(0) : -T(::fabs(a - b))), sum = 1 + ratio;
-    // The last term restores what rounding `sum` lost.
-    return formulas::maximum(a, b) + (normal_log(sum, T(0)) + (ratio - (sum - 1)) / sum);
+    return formulas::maximum(a, b) + positive_log1p(exp(a == b ? T(0) : -T(::fabs(a - b))), T(0));
+}
+
+template <class T> TC_FN T acosh(T x) {
+    bool is_huge = x > T(0x1p28);  // the result is then log(2 x)
+    T excess = x - 1, root = ::sqrt(excess * (x + 1));
+    T result = positive_log1p(excess + either(is_huge, T(0), root), either(is_huge, T(1), T(0)));
+    return either(x < 1, not_a_number<T>(), either(x < infinity<T>(), result, x));
 }
 
 }  // namespace tensorcore::elementary

@@ -5,6 +5,7 @@
 
 from libc.stdint cimport int64_t, uint64_t
 
+from tensorcore._core.backend cimport Lanes
 from tensorcore._core.dtypes cimport MAX_ITEMSIZE, N_DTYPES
 from tensorcore._core.program cimport N_REDUCTION_KINDS
 
@@ -62,9 +63,8 @@ cdef struct ScanKernel:
     void (*along)(
         char* out, const char* x, Py_ssize_t rows, Py_ssize_t length, const Carry* start
     ) noexcept nogil
-    void (*across)(
-        char* out, const char* x, Py_ssize_t length, Py_ssize_t columns, Py_ssize_t pitch
-    ) noexcept nogil
+    # Scans the first `columns` of the inner lanes.
+    void (*across)(char* out, const char* x, Lanes lanes, Py_ssize_t columns) noexcept nogil
     # For a lane that threads share; NULL where that would change the result. `totals` folds each
     # strip by itself, and `chain` turns those into what the next strip starts from.
     void (*totals)(Carry* carries, const char* x, Py_ssize_t n_strips) noexcept nogil

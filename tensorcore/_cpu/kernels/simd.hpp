@@ -57,6 +57,23 @@ template <class A, class T> TC_FN Lanes<A> load(const T* source) {
 
 template <class T> TC_FN Lanes<T> splat(T value) { return value - Lanes<T>{}; }
 
+// These touch only the first `count` elements, fewer than a vector holds.
+template <class T> TC_FN Lanes<T> load_first(const T* source, int count, Lanes<T> rest) {
+#ifdef __AVX512BW__
+    return Lanes<T>(_mm512_mask_loadu_epi8(__m512i(rest), ~(~0ull << count * sizeof(T)), source));
+#else
+    for (int lane = 0; lane < count; ++lane) rest[lane] = source[lane];
+    return rest;
+#endif
+}
+template <class T> TC_FN void store_first(T* target, int count, Lanes<T> vector) {
+#ifdef __AVX512BW__
+    _mm512_mask_storeu_epi8(target, ~(~0ull << count * sizeof(T)), __m512i(vector));
+#else
+    for (int lane = 0; lane < count; ++lane) target[lane] = vector[lane];
+#endif
+}
+
 // The last `count` lanes of `fresh`, and the others of `neutral`.
 template <class V> TC_FN V last_lanes(V fresh, V neutral, int count) {
     using Mask = decltype(fresh == fresh);
@@ -111,13 +128,43 @@ template <class Combine, class T, int N = lane_count<T>> TC_FN T fold(Vector<T, 
     }
 }
 
-// Calls a libmvec function on one vector.
-template <class T> TC_FN void call_lanes(void* function, T* out, const T* a) {
-    store(out, reinterpret_cast<Lanes<T> (*)(Lanes<T>)>(function)(load<T>(a)));
+// One bit for each byte of a comparison's result.
+template <class V> TC_FN u64 byte_bits(V mask) {
+#if defined(__AVX512BW__)
+    return _mm512_movepi8_mask(__m512i(mask));
+#elif defined(__AVX2__)
+    return u32(_mm256_movemask_epi8(__m256i(mask)));
+#elif defined(__SSE2__)
+    return _mm_movemask_epi8(__m128i(mask));
+#else
+    u64 bits = 0;
+    for (int at = 0; at < VECTOR_BYTES; ++at) bits |= u64(Lanes<u8>(mask)[at] & 1) << at;
+    return bits;
+#endif
 }
-template <class T> TC_FN void call_lanes(void* function, T* out, const T* a, const T* b) {
-    auto binary = reinterpret_cast<Lanes<T> (*)(Lanes<T>, Lanes<T>)>(function);
-    store(out, binary(load<T>(a), load<T>(b)));
+
+// The position of the first element that is NaN or that `best` does not beat; or else the last.
+template <bool Greatest, class T> TC_FN int find_best(const T* x, int n, T best) {
+    auto hits = [best](Lanes<T> v) {
+        return byte_bits((Greatest ? v >= best : v <= best) | (v != v));
+    };
+    int at = 0;
+    u64 bits = 0;
+    while (at + lane_count<T> <= n && !(bits = hits(load<T>(x + at)))) at += lane_count<T>;
+    if (!bits) bits = hits(load_first(x + at, n - at, splat(best)));
+    at += __builtin_ctzll(bits) / sizeof(T);
+    return at < n ? at : n - 1;
+}
+
+// Calls a libmvec function. Its scalar form rounds differently, so the tail is padded.
+template <class T, class... Inputs>
+TC_FN void call_lanes(void* address, std::ptrdiff_t n, T* out, Inputs... x) {
+    auto function = reinterpret_cast<Lanes<T> (*)(decltype(load<T>(x))...)>(address);
+    std::ptrdiff_t at = 0;
+    for (; at + lane_count<T> <= n; at += lane_count<T>)
+        store(out + at, function(load<T>(x + at)...));
+    if (at < n)
+        store_first(out + at, n - at, function(load_first(x + at, n - at, splat(x[at]))...));
 }
 
 // Each converts as many elements as a vector holds of f32.
@@ -135,6 +182,10 @@ TC_FN void convert_lanes(f32* out, const f16* x) {
 TC_FN void convert_lanes(f16* out, const f32* x) {
     store(out, _mm256_cvtps_ph(load_bytes<__m256>(x), _MM_FROUND_TO_NEAREST_INT));
 }
+#endif
+#ifdef __F16C__
+TC_FN f32 convert_one(f16 x) { return _cvtsh_ss(u16(x)); }
+TC_FN f16 convert_one(f32 x) { return f16(_cvtss_sh(x, _MM_FROUND_TO_NEAREST_INT)); }
 #endif
 
 #ifdef __SSE2__

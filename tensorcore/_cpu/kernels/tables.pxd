@@ -23,7 +23,7 @@ cdef struct LoopKernel:
 
 
 cdef struct ElementwiseTable:
-    LoopKernel* loops  # by Loop.number; most half-precision loops are left empty
+    LoopKernel* loops  # by Loop.number
     LoopFn[N_DTYPES][N_DTYPES] casts  # by source, then target
 
 
