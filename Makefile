@@ -8,7 +8,7 @@ PIP_INSTALL = $(BIN)/python -m pip install -qq
 # The stamps that stand for these dependency groups of pyproject.toml.
 needs = $(if $(VENV),,$(addprefix .venv/has-,$(1)))
 
-.PHONY: demo test build install lint stubtest sanitize bench sweep
+.PHONY: demo test build install lint stubtest docs sanitize bench sweep
 .PHONY: test-gpu bench-gpu build-gpu dist test-dist clean
 .NOTPARALLEL:
 export PYTHONPATH := $(CURDIR)
@@ -36,6 +36,10 @@ lint: $(call needs,build lint)
 stubtest: install $(call needs,lint)
 	$(BIN)/python -m mypy.stubtest tensorcore --concise --mypy-config-file pyproject.toml \
 		--ignore-disjoint-bases --allowlist tools/stubtest_allowlist.txt --ignore-unused-allowlist
+
+docs: install
+	$(BIN)/python -m tools.reference
+	$(BIN)/python -m tools.numpy_table
 
 # A copy of the tree is built and tested, so the ordinary build stays as it is.
 sanitize: $(call needs,build test) install

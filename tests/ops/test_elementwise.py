@@ -63,6 +63,17 @@ def test_each_dtype(op, device, rng):
         check(op, arrays, [to_tensor(x, device=device) for x in arrays])
 
 
+@each_op
+def test_fused_with_its_neighbours(op, device, rng):
+    def program(*operands):
+        return getattr(tc, op.name)(*[tc.maximum(x, x) for x in operands])
+
+    dtype = pick(rng, [dtype for dtype in native_dtypes(op) if dtype.kind != "c"])
+    arrays = [operand_values(rng, op, position, (4099,), dtype) for position in range(op.arity)]
+    tensors = [to_tensor(x, device=device) for x in arrays]
+    assert_as_numpy(op, tc.fuse(program)(*tensors), *arrays)
+
+
 @each_binary_op
 def test_each_pair_of_dtypes(op, rng):
     for dtypes in itertools.permutations(DTYPES, 2):
