@@ -53,7 +53,10 @@ cdef DType parse_dtype(object spec, DType default) except -1:
             return code_of_scalar_type[spec]
         if type(spec) is str and spec == "bfloat16":
             return BFLOAT16
-        spec = np.dtype(spec)
+        try:
+            spec = np.dtype(spec)
+        except SyntaxError:  # NumPy evaluates what looks like a shape
+            raise TypeError(f"data type {spec!r} not understood") from None
     cdef DType dtype = match_dtype(spec)
     if dtype == NO_DTYPE:
         raise UnsupportedDataError(f"dtype {spec} is not one of the 15 that tensors hold")

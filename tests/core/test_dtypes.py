@@ -36,3 +36,9 @@ def test_devices():
     for name in ("gpu", "cuda:", "cuda:-1", "cuda:x", ""):
         with pytest.raises(ValueError, match="device"):
             tc.Device(name)
+
+
+@pytest.mark.parametrize("spec", ["3,,)", b"3,,)", "(2,f4", "float33"])
+def test_text_that_names_no_dtype(spec):
+    with pytest.raises((TypeError, ValueError), match=r"not (understood|recognized)"):
+        tc.zeros(1, spec)
