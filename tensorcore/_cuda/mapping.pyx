@@ -18,7 +18,6 @@ from tensorcore._cuda.arguments cimport (
 )
 from tensorcore._cuda.functors cimport PACKED, STRIDED, TILED, Form, note_operands, shipped_functor
 
-from tensorcore._core.errors import DeviceError
 from tensorcore._core.op_table import LOOPS
 from tensorcore._cuda import catalog
 
@@ -196,8 +195,7 @@ cdef int launch_map(Queue queue, Functor functor, Operand* operands, Space* spac
 
 
 cdef int run_map(Queue queue, Program* program) except -1:
-    if program.n_steps != 1 or program.n_outputs != 1:
-        raise DeviceError(f"a program of several steps is not available on {queue.context.device}")
+    """For a program of one step and one output."""
     cdef const Loop* loop = program.steps[0].loop
     cdef Operand[MAX_ARITY + 1] operands
     cdef Space space
