@@ -61,9 +61,10 @@ template <class T> TC_FN auto comparable(T x) {
     else return x;
 }
 
-template <class T> TC_FN T choose(bool condition, T a, T b) { return condition ? a : b; }
+// The condition may be a vector of them.
+template <class C, class T> TC_FN T choose(C condition, T a, T b) { return condition ? a : b; }
 // Two choices on one condition would become a branch.
-template <class R> TC_FN Complex<R> choose(bool condition, Complex<R> a, Complex<R> b) {
+template <class C, class R> TC_FN Complex<R> choose(C condition, Complex<R> a, Complex<R> b) {
     using U = Bits<R>;
     U mask = -U(condition);
     return {bit_cast<R>(U((bit_cast<U>(a.re) & mask) | (bit_cast<U>(b.re) & ~mask))),
