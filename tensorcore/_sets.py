@@ -10,6 +10,7 @@ from tensorcore._tensor.tensor import Tensor
 from tensorcore._typing import TensorLike
 
 _FEW_CANDIDATES = 6  # comparing with each is quicker than a search
+_FEW_PAIRS = 4096  # as is comparing all with all
 
 
 class UniqueCounts(NamedTuple):
@@ -118,6 +119,8 @@ def _look_up(x: Tensor, candidates: Tensor, low: int, high: int) -> Tensor:
 
 
 def _is_member(x: Tensor, candidates: Tensor) -> Tensor:
+    if x.size * candidates.size <= _FEW_PAIRS:
+        return (candidates[:, None] == x).any(0)
     if candidates.size <= _FEW_CANDIDATES:
         found = creation.zeros(x.shape, bool, device=x.device)
         for candidate in candidates:

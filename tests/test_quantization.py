@@ -350,3 +350,14 @@ def test_inside_fuse(rng, axis):
 
     x = tc.asarray(random_array(rng, (200, 200), np.float32))
     assert_equal(tc.fuse(layer)(x), layer(x))
+
+
+def test_quotients_next_to_a_tie_round_as_a_division_would(rng):
+    ties = np.arange(-32768, 32768, 7) + 0.5
+    scales = [*2.0 ** rng.uniform(-60, 60, 100), *np.nextafter(np.float32([1, 2, 0.25]), 0)]
+    for scale in np.float32(scales):
+        near = (ties * scale).astype(np.float32).view(np.int32) + np.int32([[-1], [0], [1]])
+        values = np.append(near.view(np.float32), np.float32([np.inf, -np.inf, 3e38, 1e-45]))
+        with np.errstate(all="ignore"):
+            expected = np.clip(np.rint(values / scale) + 3, -32768, 32767).astype(np.int16)
+        assert_equal(tc.quantize(values, tc.int16, scale=scale, zero_point=3).values, expected)

@@ -232,8 +232,8 @@ TC_ROUNDING(ceil) TC_ROUNDING(floor) TC_ROUNDING(trunc) TC_ROUNDING(rint)
 template <class T> TC_FN T quantize(T x, T scale, T zero_point) {
     return rint(x / scale) + zero_point;
 }
-template <class T> TC_FN T dequantize(T code, T scale, T zero_point) {
-    return (code - zero_point) * scale;
+template <class Code, class T> TC_FN T dequantize(Code code, T scale, T zero_point) {
+    return (T(code) - zero_point) * scale;
 }
 
 template <class T> TC_FN T copysign(T a, T b) { return ::copysign(a, b); }

@@ -15,7 +15,7 @@ cdef Py_ssize_t parse_length(str name, object value) except? -1:
     if type(value) is bool:
         raise TypeError(f"{name}: expected an integer, got {value!r}")
     try:
-        return PyNumber_AsSsize_t(value, OverflowError)
+        return <Py_ssize_t>value if type(value) is int else PyNumber_AsSsize_t(value, OverflowError)
     except OverflowError:
         raise ValueError(f"{name}: {value} is too large") from None
     except TypeError:

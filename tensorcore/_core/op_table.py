@@ -20,6 +20,7 @@ from tensorcore._core.dtype_table import (
 )
 
 BOOL, INT64, UINT64, FLOAT64 = (BY_NAME[name] for name in ("bool", "int64", "uint64", "float64"))
+FLOAT32 = BY_NAME["float32"]
 
 # A signature is written with one letter per operand, then the result's.
 _LETTERS: dict[str, Callable[[DTypeInfo], DTypeInfo]] = {
@@ -200,6 +201,8 @@ def _loops_of(op: Op) -> list[Loop]:
     ]
     if op.compares:
         loops += [Loop(op, (INT64, UINT64), BOOL), Loop(op, (UINT64, INT64), BOOL)]
+    if op.name == "dequantize":  # reading bytes directly saves the pass that would convert them
+        loops += [Loop(op, (BY_NAME[x], FLOAT32, FLOAT32), FLOAT32) for x in ("int8", "uint8")]
     return loops
 
 
@@ -211,6 +214,8 @@ LOOPS = tuple(loop for op in OPS for loop in _loops_of(op))
 def resolve(op: Op, operands: tuple[DTypeInfo, ...]) -> Loop:
     """The loop that NumPy would choose for these operands; TypeError if there is none."""
     loops = _loops_of(op)
+    if op.name == "dequantize" and (exact := [x for x in loops if x.inputs == operands]):
+        return exact[0]
     promoted = [dtype for k, dtype in enumerate(operands) if op.signature[k] == "T"]
     if not promoted:
         return loops[0]

@@ -49,7 +49,7 @@ from tensorcore._cpu.threads cimport SMALL_WORK, run_sweep, threads_for
 cdef enum:
     SHORT_KEPT_AXIS = 8  # shorter axes do not fill a vector, so the leaf is packed the other way
     SHORT_REDUCED_AXIS = 16
-    SMALL_LEAF = 64
+    SMALL_LEAF = 128
     FULL_ROW = 256  # elements that outweigh the cost of starting a row
     SHORT_ROW_BYTES = 1024  # such rows are computed several at a time
     SMALLEST_PLANNED = 1024  # elements
@@ -65,6 +65,7 @@ cdef struct Job:
     const ReducerKernel* kernel
     double divisor
     bint along  # the leaf's columns are reduced, not its rows
+    bint joins_rows  # both are, and its rows are packed into one
     LeafFn reduce
     int value_slot
     int others_slot  # the second of a pair, or NO_SLOT
@@ -135,6 +136,10 @@ cdef inline Py_ssize_t pitch_of(const Plan* plan, int slot) noexcept nogil:
     return plan.slots[slot].pitch // itemsize_of(plan.slots[slot].dtype)
 
 
+cdef inline Py_ssize_t output_count(const Job* job, const Workspace* work) noexcept nogil:
+    return 1 if job.joins_rows else work.rows if job.along else work.columns
+
+
 cdef inline void reduce_leaf(
     const Job* job, Workspace* work, const Cursor* cursor, char* states
 ) noexcept nogil:
@@ -144,6 +149,8 @@ cdef inline void reduce_leaf(
     compute_tile(plan, work)
     leaf.data, leaf.rows, leaf.columns = work.pointers[job.value_slot], work.rows, work.columns
     leaf.pitch, leaf.others, leaf.others_pitch = pitch_of(plan, job.value_slot), <char*>&ZERO, 0
+    if job.joins_rows:
+        leaf.rows, leaf.columns = 1, work.rows * work.columns
     if job.others_slot != NO_SLOT:
         leaf.others = work.pointers[job.others_slot]
         leaf.others_pitch = pitch_of(plan, job.others_slot)
@@ -168,7 +175,7 @@ cdef bint first_leaves_decide(const Job* job, Py_ssize_t n_groups) noexcept:
     for group in range(n_groups):
         seek(&job.space, &cursor, group * job.n_leaves)
         reduce_leaf(job, &work, &cursor, states)
-        n = work.rows if job.along else work.columns
+        n = output_count(job, &work)
         if not are_decided(job, states, n):
             return False
         store_results(job, work.corners[0], states, n)
@@ -191,7 +198,7 @@ cdef void reduce_runs(void* context, Py_ssize_t begin, Py_ssize_t end, int threa
         stack = Stack(scratch + job.plan.scratch_bytes, 0, 0)
         for leaf in range(first, min(first + job.run_length, job.n_leaves)):
             reduce_leaf(job, &work, &cursor, next_states(job, &stack))
-            n = work.rows if job.along else work.columns
+            n = output_count(job, &work)
             decides = are_decided(job, next_states(job, &stack), n)
             if decides and job.has_one_output:
                 job.deciding_leaf = leaf  # threads may race: any deciding leaf will do
@@ -215,7 +222,7 @@ cdef void merge_runs(const Job* job, Py_ssize_t n_groups) noexcept nogil:
     for group in range(n_groups):
         seek(&job.space, &cursor, group * job.n_leaves)
         locate_tile(&job.plan, &work, &cursor)
-        n = work.rows if job.along else work.columns
+        n = output_count(job, &work)
         stack = Stack(job.scratch + job.plan.scratch_bytes, 0, 0)
         for item in range(group * job.n_runs, (group + 1) * job.n_runs):
             states = job.run_states + item * job.states_bytes
@@ -275,6 +282,22 @@ cdef bint pairs_all_rows(const Program* program, int n_kept) noexcept:
     return min(space.shape[n_kept - 1], space.shape[n_kept - 2]) >= 4
 
 
+cdef bint join_short_rows(Job* job, Program* program, Py_ssize_t itemsize) noexcept:
+    """With no axis kept, a leaf takes many short rows that could not be merged into one axis."""
+    cdef Plan* plan = &job.plan
+    cdef int last = program.space.ndim - 1
+    if last == 0 or job.index_operand != NO_OPERAND:
+        return False
+    cdef Py_ssize_t width = program.space.shape[last], height = program.space.shape[last - 1]
+    if width * itemsize > SHORT_ROW_BYTES or width * height < SMALL_LEAF:
+        return False
+    choose_axes(plan, program, last - 1, last)
+    plan.columns, plan.rows = width, min(height, PACKED_LEAF_BYTES // (width * itemsize))
+    plan.is_flat = job.along = True
+    job.states_bytes = round_up(job.kernel.state_size, ALIGNMENT)
+    return True
+
+
 cdef void choose_leaf(
     Job* job, Program* program, const Reduction* reduction, int n_kept, bint is_pair
 ) noexcept:
@@ -282,6 +305,7 @@ cdef void choose_leaf(
     cdef Space* space = &program.space
     cdef Plan* plan = &job.plan
     cdef int kept = n_kept - 1, reduced = space.ndim - 1 if n_kept < space.ndim else NO_AXIS
+    cdef Py_ssize_t itemsize = itemsize_of(reduction.dtype)
     cdef bint reuses_tile = pairs_all_rows(program, n_kept)
     if reuses_tile:
         # One side is transposed once into a tile, and then meets the other's rows in turn.
@@ -296,12 +320,11 @@ cdef void choose_leaf(
     if kept == NO_AXIS or reduced == NO_AXIS or reuses_tile:
         job.along = kept == NO_AXIS
     elif is_denser(program, reduced, kept):
-        job.along = depth >= SHORT_REDUCED_AXIS or depth >= outputs
+        job.along = depth >= max(SHORT_REDUCED_AXIS, ALIGNMENT // itemsize) or depth >= outputs
     else:
         job.along = outputs < SHORT_KEPT_AXIS and depth > outputs
     choose_axes(plan, program, kept if job.along else reduced, reduced if job.along else kept)
 
-    cdef Py_ssize_t itemsize = itemsize_of(reduction.dtype)
     cdef bint reads_twice = reduction.kind == VARIANCE or reduction.kind == DEVIATION
     cdef bint computes = not is_pair and (
         program.n_steps > 0 or program.operands[1].dtype != reduction.dtype
@@ -416,7 +439,11 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
     cdef int n_threads = threads_for(work), n_kept = put_kept_axes_first(&program.space)
     cdef Pair pair
     cdef bint is_pair = find_pair(program, reduction, &pair)
-    choose_leaf(&job, program, reduction, n_kept, is_pair)
+    job.joins_rows = (
+        n_kept == 0 and not is_pair and join_short_rows(&job, program, itemsize_of(reduction.dtype))
+    )
+    if not job.joins_rows:
+        choose_leaf(&job, program, reduction, n_kept, is_pair)
     if is_pair:
         lower_pair(&job, pair, reduction.dtype)
     else:

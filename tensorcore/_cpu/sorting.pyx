@@ -259,12 +259,13 @@ cdef inline void visit_bins(Row* row, Py_ssize_t chunk, bint places) noexcept no
     while at < end:
         n = min(<Py_ssize_t>BLOCK, end - at)
         make_keys(row, <char*>keys, at, n)
-        for i in range(n):
-            bin = min(keys[i] >> position_bits, last_bin)  # another thread may change the source
+        for i in range(0 if places else n):
+            slots[min(keys[i] >> position_bits, last_bin)] += 1  # another thread may change them
+        for i in range(n if places else 0):
+            bin = min(keys[i] >> position_bits, last_bin)
             slot = slots[bin]
             slots[bin] = slot + 1
-            if places:
-                order[min(slot, last_slot)] = at + i
+            order[min(slot, last_slot)] = at + i
         at += n
 
 
@@ -405,7 +406,8 @@ cdef void fit_to_keys(Job* job, Py_ssize_t size, int n_threads) noexcept:
     job.packing.low = whole.low
     job.packing.shift = max(job.exact_shift, bit_length(span) + job.packing.position_bits - 64)
     span >>= job.exact_shift
-    job.n_bins = span + 1 if span < <uint64_t>min(job.length // 2, <Py_ssize_t>MAX_BINS) else 0
+    cdef Py_ssize_t worth_counting = job.length // (2 if job.wants_order else 16)
+    job.n_bins = span + 1 if span < <uint64_t>min(worth_counting, <Py_ssize_t>MAX_BINS) else 0
 
 
 cdef int run_sort(

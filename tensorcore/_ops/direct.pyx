@@ -20,14 +20,17 @@ from tensorcore._core.limits cimport MAX_ARITY
 from tensorcore._core.numbers cimport compare_to_range, python_type_of, store_number
 from tensorcore._core.ops cimport Loop
 from tensorcore._core.view cimport INLINE, address_of, new_scalar, on_host
-from tensorcore._cpu.blocks cimport elementwise
-from tensorcore._cpu.kernels.tables cimport ALL_VECTORS, FIRST_IS_SCALAR, LoopKernel
+from tensorcore._cpu.blocks cimport elementwise, tiles
+from tensorcore._cpu.kernels.tables cimport ALL_VECTORS, FIRST_IS_SCALAR, LoopKernel, Tile
 from tensorcore._cpu.threads cimport SMALL_WORK
 from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.launch cimport lie_alike
 from tensorcore._ops.pending cimport SMALLEST_DEFERRED
 from tensorcore._ops.powers cimport simplest_power
 from tensorcore._ops.results cimport layout_like, new_tensor, truth
+
+cdef enum:
+    MOST_PACKED = 256  # elements of a vector with steps
 
 
 cdef inline bint hold_number(char* element, DType dtype, object number) except -1:
@@ -45,6 +48,12 @@ cdef inline bint hold_number(char* element, DType dtype, object number) except -
     else:
         store_number("", element, dtype, number)
     return True
+
+
+cdef inline bint is_usable(Layout layout, Layout model, bint may_pack) noexcept:
+    if layout.ndim == model.ndim == 1 and may_pack and layout.size <= MOST_PACKED:
+        return layout.size == model.size
+    return (layout.is_c_contiguous or layout.is_f_contiguous) and lie_alike(layout, model)
 
 
 cdef inline bint is_clear_of(View out, char* target, char* source, DType dtype) noexcept:
@@ -71,6 +80,7 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
     cdef (char*)[MAX_ARITY + 1] args
     cdef (char*)[2] cast_args
     cdef double[MAX_ARITY][2] singles
+    cdef double[MAX_ARITY][MOST_PACKED][2] packed
     cdef PyObject* model = <PyObject*>NULL if out is None else <PyObject*>out.layout
     cdef PyObject* view
     cdef int variant = ALL_VECTORS, n_singles = 0
@@ -83,7 +93,7 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
                 return None
             if (<View>view).layout.ndim:
                 model = model if model else <PyObject*>(<View>view).layout
-                if not lie_alike((<View>view).layout, <Layout>model):
+                if not is_usable((<View>view).layout, <Layout>model, out is None):
                     return None
                 continue
         variant, n_singles = FIRST_IS_SCALAR + position, n_singles + 1
@@ -96,7 +106,7 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
         n == 0
         or n * <double>(loop.cost * itemsize_of(loop.inputs[op.arity - 1])) >= SMALL_WORK
         or (n_singles and (n_singles > 1 or op.arity != 2))
-        or not ((<Layout>model).is_c_contiguous or (<Layout>model).is_f_contiguous)
+        or not is_usable(<Layout>model, <Layout>model, out is None)
     ):
         return None
     if op.signals and errors_matter():
@@ -115,6 +125,12 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
             (<View>view).layout.ndim or out is None
         ):
             args[position] = address_of(<View>view)
+            if (<View>view).layout.ndim == 1 and not (<View>view).layout.is_c_contiguous:
+                tiles.copy[itemsize_of(dtypes[position])](
+                    Tile(<char*>packed[position], 0, 1),
+                    Tile(args[position], 0, (<View>view).layout.strides[0]), 1, n,
+                )
+                args[position] = <char*>packed[position]
             if out is not None and not is_clear_of(
                 out, address_of(out), args[position], dtypes[position]
             ):

@@ -226,7 +226,7 @@ cdef int write_key(str name, View x, tuple key, View values, Landing landing) ex
         landing == REPLACE
         and values.layout.ndim == 0
         and is_full_mask(x, key)
-        and (x.layout.is_c_contiguous or x.layout.is_f_contiguous)
+        and (x.layout.is_c_contiguous or x.layout.is_f_contiguous or x.layout.size <= FEW_INDICES)
     ):
         return fill_where(name, x, <View>key[0], in_dtype(name, values, x.dtype))
     return scatter(name, select(name, x, key), values, landing)

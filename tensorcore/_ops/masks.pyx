@@ -120,9 +120,9 @@ cdef View chosen_elements(str name, View x, View mask):
 
 
 cdef int fill_where(str name, View x, View mask, View value) except -1:
-    """x[mask] = value, for a contiguous x, a mask of its shape, and a value of its dtype."""
+    """x[mask] = value, for a mask of x's shape and a value of its dtype."""
     mask = in_memory(name, mask, x)
-    if not on_host(x):
+    if not (on_host(x) and (x.layout.is_c_contiguous or x.layout.is_f_contiguous)):
         apply(WHERE, (mask, value, x), x)
         return 0
     cdef bint fortran = not x.layout.is_c_contiguous

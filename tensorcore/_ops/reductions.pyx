@@ -98,6 +98,9 @@ cdef Layout result_layout(Layout source, const Request* request):
             model.shape[ndim] = 1 if request.axes >> axis & 1 else source.shape[axis]
             model.strides[ndim] = source.strides[axis]
             ndim += 1
+    if ndim == 1:
+        model.strides[0] = 1
+        return model.seal()
     return layout_like(model.seal(), "K")
 
 

@@ -59,7 +59,7 @@ cdef Layout layout_like(Layout model, Py_UCS4 order):
     """A layout without gaps for the model's shape, in NumPy's order "C", "F", "A" or "K"."""
     cdef Space space
     cdef int[MAX_NDIM] axes
-    if order == "K" and not (model.is_c_contiguous or model.is_f_contiguous):
+    if order == "K" and model.ndim > 1 and not (model.is_c_contiguous or model.is_f_contiguous):
         space.ndim, space.n_operands = model.ndim, 1
         for axis in range(model.ndim):
             space.strides[0][axis] = model.strides[axis] if model.shape[axis] > 1 else 0

@@ -193,8 +193,8 @@ cpdef View aligned(str name, View parameter, View x, object axis):
 
 
 cdef View mapped(Op op, DType working, tuple inputs, DType dtype):
-    cdef DType[3] dtypes = [working, working, working]
     cdef View x = inputs[0], out = new_tensor(backend_of(x), layout_like(x.layout, "K"), dtype)
+    cdef DType[3] dtypes = [x.dtype if op is DEQUANTIZE else working, working, working]
     # Converting the parameters here saves doing so for every block.
     converted = tuple([in_dtype(op.name, parameter, working) for parameter in inputs[1:]])
     fill_new(op.name, op.resolve(dtypes), out, (x,) + converted)

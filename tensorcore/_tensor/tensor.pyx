@@ -303,6 +303,10 @@ cdef class Tensor(Operators):
         """A 1-D copy."""
         return views.ravel(stable(self), parse_order("flatten", order, "C", "CFAK"), True)
 
+    def squeeze(self, axis=None):
+        """A view without the given axes of length 1; by default, without all such."""
+        return views.squeeze(stable(self), axis)
+
     def view(self, dtype=None):
         """A view of the same bytes, optionally as another dtype."""
         cdef View x = views.reinterpret(stable(self), parse_dtype(dtype, self.dtype))
@@ -343,7 +347,6 @@ cdef class Tensor(Operators):
         return self.conj()
 
     ravel = manipulation.ravel
-    squeeze = manipulation.squeeze
     swapaxes = manipulation.swapaxes
     diagonal = manipulation.diagonal
     to_device = creation.to_device

@@ -149,4 +149,15 @@ template <class T> TC_FN T acosh(T x) {
     return either(x < 1, not_a_number<T>(), either(x < infinity<T>(), result, x));
 }
 
+// formulas::quantize for codes of up to 16 bits, where there is a fused multiply-add. One step of
+// correction makes the product with a rounded inverse the correctly rounded quotient (Brisebarre,
+// Muller and Raina, 2004). The limit keeps it finite, and the code saturates well before.
+TC_FN f32 quantize_by_inverse(f32 x, f32 scale, f32 inverse, f32 zero_point) {
+    f32 limit = scale * 0x1p20f;
+    x = x > limit ? limit : x;
+    x = x < -limit ? -limit : x;
+    f32 rough = x * inverse;
+    return ::rint(multiply_add(multiply_add(-rough, scale, x), inverse, rough)) + zero_point;
+}
+
 }  // namespace tensorcore::elementary
