@@ -4,18 +4,18 @@
 "backward", "forward" or, for both by the square root, "ortho". Single precision stays single.
 """
 
-import math
+import itertools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from tensorcore._cpu.callbacks import map_parts
 from tensorcore._tensor.creation import asarray, empty_like
 from tensorcore._tensor.destinations import deliver_result
-from tensorcore._tensor.fallback import from_numpy, readable_array
+from tensorcore._tensor.elementwise import conj, positive
+from tensorcore._tensor.fourier import FFT, IFFT, IRFFT, RFFT, transform
 from tensorcore._tensor.shifting import roll
 from tensorcore._tensor.tensor import Tensor
 from tensorcore._typing import DeviceLike, DTypeLike, TensorLike
@@ -43,63 +43,65 @@ __all__ = [
 
 _Axes: TypeAlias = Sequence[int] | None
 _Norm: TypeAlias = str | None
-# One of NumPy's 1-D transforms, its `n` and its axis.
-_Step: TypeAlias = tuple[Callable[..., Any], int | None, int]
+# The kind of a 1-D transform, its `n` and its axis.
+_Step: TypeAlias = tuple[int, int | None, int]
 
 _OPPOSITE = {None: "forward", "backward": "forward", "forward": "backward"}
-_FEW_ELEMENTS = 1 << 14
+_FEW_ELEMENTS = 8192  # with more, it pays to transform half of a real signal's spectrum
 
 
-def _transform_lines(signal: np.ndarray, step: _Step, norm: _Norm) -> np.ndarray:
-    """A writable signal is the result of an earlier step, and may be overwritten."""
-    function, n, axis = step
-    axis = normalize_axis_index(axis, signal.ndim)
-    if signal.shape[axis] == 0 and n:  # NumPy's irfft would read memory that it never set
-        signal = np.zeros((*signal.shape[:axis], 1, *signal.shape[axis + 1 :]), signal.dtype)
-    others = [other for other in range(signal.ndim) if other != axis and signal.shape[other] > 1]
-    if signal.size < _FEW_ELEMENTS or not others:
-        result: np.ndarray = function(signal, n, axis, norm)
-        return result
-    # Cut where the parts lie furthest apart, unless that axis is too short to share out evenly.
-    cut = max(others, key=lambda k: (min(signal.shape[k], 64), abs(signal.strides[k])))
-    before = (slice(None),) * cut
-    sample = function(signal[(*before, slice(0))], n, axis, norm)
-    shape = (*sample.shape[:cut], signal.shape[cut], *sample.shape[cut + 1 :])
-    result = signal
-    if not (signal.flags.writeable and signal.shape == shape and signal.dtype == sample.dtype):
-        result = empty_like(signal, sample.dtype, shape=shape).numpy()
-
-    def transform(part: slice) -> None:
-        function(signal[(*before, part)], n, axis, norm, result[(*before, part)])
-
-    map_parts(transform, shape[cut], result.size * (2 + math.log2(shape[axis]) / 2))
-    return result
+def _spectrum_of_real(name: str, x: Tensor, steps: list[_Step], norm: _Norm) -> Tensor:
+    """The negative frequencies mirror the positive ones, and an inverse is a conjugate."""
+    (kind, n, axis), *others = steps
+    norm = _OPPOSITE.get(norm, norm) if kind == IFFT else norm
+    half = transform(name, RFFT, x, n, axis, norm)
+    for _, length, other in others:
+        half = transform(name, FFT, half, length, other, norm)
+    shape, count = list(half.shape), half.shape[axis]
+    shape[axis] = x.shape[axis] if n is None else n
+    whole = empty_like(half, shape=shape)
+    # For each axis, pairs of places in the whole and their mirror images in the half.
+    mirrors = [[(slice(None), slice(None))]] * x.ndim
+    for _, _, other in others:
+        mirrors[other] = [(slice(1), slice(1)), (slice(1, None), slice(None, 0, -1))]
+    mirrors[axis] = [(slice(count, None), slice(shape[axis] - count, 0, -1))]
+    copy, mirror = (conj, positive) if kind == IFFT else (positive, conj)
+    copy(half, whole[(*[slice(None)] * (axis % x.ndim), slice(count))])
+    for pairs in itertools.product(*mirrors):
+        target, source = zip(*pairs, strict=True)
+        mirror(half[source], whole[target])
+    return whole
 
 
 def _run(name: str, x: TensorLike, steps: list[_Step], norm: _Norm, out: Any) -> Tensor:
-    signal = readable_array(name, x)
-    if signal.dtype.kind == "V":  # bfloat16
-        signal = readable_array(name, asarray(x, "float32"))
-    for step in steps:
-        signal = _transform_lines(signal, step, norm)
-    result: Tensor = from_numpy(signal) if steps else asarray(x)
+    result = asarray(x)
+    if (
+        result.size > _FEW_ELEMENTS
+        and result.dtype.kind != "c"
+        and {kind for kind, _, _ in steps} in ({FFT}, {IFFT})
+        and len({axis for _, _, axis in steps}) == len(steps)
+    ):
+        result = _spectrum_of_real(name, result, steps, norm)
+    else:
+        for kind, n, axis in steps:
+            result = transform(name, kind, result, n, axis, norm)
     return result if out is None else deliver_result(name, result, out)
 
 
-def _steps(name: str, x: TensorLike, s: _Axes, axes: _Axes, last: Any, rest: Any) -> list[_Step]:
+def _steps(name: str, x: TensorLike, s: _Axes, axes: _Axes, last: int, rest: int) -> list[_Step]:
     """`last` transforms the last of the axes and `rest` the others, in the order NumPy has."""
-    shape = readable_array(name, x).shape
+    shape = asarray(x).shape
     axes = range(-len(shape if s is None else s), 0) if axes is None else axes
     axes = [normalize_axis_index(axis, len(shape), name) for axis in axes]
     if s is not None and len(s) != len(axes):
         raise ValueError(f"{name}: s {s} and axes {axes} differ in length")
-    if not axes and last is not rest:
+    if not axes and last != rest:
         raise ValueError(f"{name}: needs at least one axis, but has none of shape {shape}")
     steps: list[_Step] = []
     for position, axis in enumerate(axes):
         n = None if s is None else shape[axis] if s[position] == -1 else s[position]
         steps.append((last if position == len(axes) - 1 else rest, n, axis))
-    return steps if last is np.fft.irfft else steps[::-1]
+    return steps if last == IRFFT else steps[::-1]
 
 
 def fft(
@@ -110,28 +112,28 @@ def fft(
     >>> tc.fft.fft([1.0, 1.0])
     Tensor([2.+0.j, 0.+0.j])
     """
-    return _run("fft", x, [(np.fft.fft, n, axis)], norm, out)
+    return _run("fft", x, [(FFT, n, axis)], norm, out)
 
 
 def ifft(
     x: TensorLike, /, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The inverse of fft."""
-    return _run("ifft", x, [(np.fft.ifft, n, axis)], norm, out)
+    return _run("ifft", x, [(IFFT, n, axis)], norm, out)
 
 
 def rfft(
     x: TensorLike, /, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The non-negative frequencies of a real signal."""
-    return _run("rfft", x, [(np.fft.rfft, n, axis)], norm, out)
+    return _run("rfft", x, [(RFFT, n, axis)], norm, out)
 
 
 def irfft(
     x: TensorLike, /, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The inverse of rfft; `n` is the signal's length, by default an even one."""
-    return _run("irfft", x, [(np.fft.irfft, n, axis)], norm, out)
+    return _run("irfft", x, [(IRFFT, n, axis)], norm, out)
 
 
 def hfft(
@@ -139,7 +141,7 @@ def hfft(
 ) -> Tensor:
     """The real spectrum of a signal with Hermitian symmetry, from its first half."""
     return _run(
-        "hfft", asarray(x).conj(), [(np.fft.irfft, n, axis)], _OPPOSITE.get(norm, norm), out
+        "hfft", asarray(x).conj(), [(IRFFT, n, axis)], _OPPOSITE.get(norm, norm), out
     )
 
 
@@ -147,7 +149,7 @@ def ihfft(
     x: TensorLike, /, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The inverse of hfft."""
-    result = _run("ihfft", x, [(np.fft.rfft, n, axis)], _OPPOSITE.get(norm, norm), None)
+    result = _run("ihfft", x, [(RFFT, n, axis)], _OPPOSITE.get(norm, norm), None)
     return deliver_result("ihfft", result.conj(), out)
 
 
@@ -155,28 +157,28 @@ def fftn(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = None, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The transform along several axes; by default, along all."""
-    return _run("fftn", x, _steps("fftn", x, s, axes, np.fft.fft, np.fft.fft), norm, out)
+    return _run("fftn", x, _steps("fftn", x, s, axes, FFT, FFT), norm, out)
 
 
 def ifftn(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = None, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The inverse of fftn."""
-    return _run("ifftn", x, _steps("ifftn", x, s, axes, np.fft.ifft, np.fft.ifft), norm, out)
+    return _run("ifftn", x, _steps("ifftn", x, s, axes, IFFT, IFFT), norm, out)
 
 
 def rfftn(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = None, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """fftn of a real signal, with only the non-negative frequencies along the last axis given."""
-    return _run("rfftn", x, _steps("rfftn", x, s, axes, np.fft.rfft, np.fft.fft), norm, out)
+    return _run("rfftn", x, _steps("rfftn", x, s, axes, RFFT, FFT), norm, out)
 
 
 def irfftn(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = None, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The inverse of rfftn."""
-    return _run("irfftn", x, _steps("irfftn", x, s, axes, np.fft.irfft, np.fft.ifft), norm, out)
+    return _run("irfftn", x, _steps("irfftn", x, s, axes, IRFFT, IFFT), norm, out)
 
 
 def fft2(
@@ -222,8 +224,9 @@ def rfftfreq(
 
 
 def _roll_by_halves(x: Tensor, axes: int | _Axes, sign: int) -> Tensor:
-    axes = normalize_axis_tuple(range(x.ndim) if axes is None else axes, x.ndim, None, True)
-    return roll(x, [sign * (x.shape[axis] // 2) for axis in axes], axes)
+    shape = x.shape
+    axes = range(x.ndim) if axes is None else normalize_axis_tuple(axes, x.ndim, None, True)
+    return roll(x, tuple([sign * (shape[axis] // 2) for axis in axes]), tuple(axes))
 
 
 def fftshift(x: TensorLike, /, axes: int | _Axes = None) -> Tensor:

@@ -63,6 +63,7 @@ def register() -> None:
             np.lib.stride_tricks.sliding_window_view: shifting.sliding_window_view,
             np.linalg.eig: _lapack.numpy_eig,
             np.linalg.eigvals: _lapack.numpy_eigvals,
+            np.linalg.pinv: _lapack.numpy_pinv,
             np.nanprod: summaries.replacing_nan(statistics.prod, 1),
             np.nanstd: summaries.skipping_nan(statistics.std),
             np.nansum: summaries.replacing_nan(statistics.sum, 0),

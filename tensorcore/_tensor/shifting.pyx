@@ -20,6 +20,8 @@ cdef Op SUBTRACT = find_op("subtract"), NOT_EQUAL = find_op("not_equal")
 
 
 cdef tuple one_or_many(object value):
+    if type(value) is tuple:
+        return value
     if type(value) is int or not hasattr(value, "__iter__") or getattr(value, "ndim", 1) == 0:
         return (value,)
     return tuple(value)
