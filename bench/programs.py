@@ -1,4 +1,4 @@
-"""Ordinary NumPy programs from a dozen fields. None knows what kind of array it is given."""
+"""Ordinary NumPy programs from many fields. None knows what kind of array it is given."""
 
 import numpy as np
 
@@ -125,3 +125,128 @@ def lorenz_attractor(state, steps, dt=0.005):
         d = slope(state + dt * c)
         state = state + dt / 6 * (a + 2 * b + 2 * c + d)
     return state
+
+
+def kalman_filter(measurements, dt=0.1):
+    motion = np.eye(4) + dt * np.eye(4, k=2)
+    sensor = np.eye(2, 4)
+    state = np.concatenate([measurements[0], np.zeros(2)])
+    covariance = np.diag(np.tile(np.var(measurements, axis=0), 2))
+    track = np.zeros((len(measurements), 4))
+    for k, z in enumerate(measurements):
+        state = motion @ state
+        covariance = motion @ covariance @ motion.T + 0.01 * np.eye(4)
+        innovation = sensor @ covariance @ sensor.T + 0.5 * np.eye(2)
+        gain = covariance @ sensor.T @ np.linalg.inv(innovation)
+        state = state + np.dot(gain, z - sensor.dot(state))
+        covariance = (np.eye(4) - gain @ sensor) @ covariance
+        track[k] = state
+    return track, np.trace(covariance)
+
+
+def heartbeat(ecg, rate=360):
+    t = np.arange(len(ecg)) / rate
+    trend = np.polyval(np.polyfit(t[::50], ecg[::50], 3), t)
+    slope = np.convolve(ecg - trend, [2, 1, 0, -1, -2], mode="same")
+    energy = np.convolve(slope**2, np.ones(54) / 54, mode="same")
+    inner = energy[1:-1]
+    is_peak = (inner > energy[:-2]) & (inner > energy[2:]) & (inner > np.percentile(energy, 90))
+    peaks = np.where(is_peak)[0] + 1
+    intervals = np.diff(peaks) / rate
+    pulse = np.interp(t, peaks[1:] / rate, 60 / intervals)
+    return pulse, np.sqrt(np.mean(np.diff(intervals) ** 2))
+
+
+def ising(spins, randoms, beta=0.4):
+    spins = spins.copy()
+    n = spins.shape[0]
+    for sweep in randoms:
+        for i in range(n):
+            for j in range(n):
+                field = spins[(i + 1) % n, j] + spins[i - 1, j]
+                field += spins[i, (j + 1) % n] + spins[i, j - 1]
+                change = 2 * spins[i, j] * field
+                if change <= 0 or sweep[i, j] < np.exp(-beta * change):
+                    spins[i, j] *= -1
+    return spins, abs(spins.mean())
+
+
+def portfolio(prices):
+    returns = np.diff(np.log(prices), axis=0)
+    wealth = [1.0]
+    for day in range(120, len(returns) - 5, 5):
+        window = returns[day - 120 : day]
+        sigma = np.cov(window.T)
+        sigma = 0.9 * sigma + 0.1 * np.diag(np.diag(sigma))
+        weights = np.clip(np.linalg.solve(sigma, np.ones(len(sigma))), 0, None)
+        weights /= weights.sum()
+        wealth.append(wealth[-1] * np.exp(returns[day : day + 5].sum(0)).dot(weights))
+    wealth = np.array(wealth)
+    drawdown = (1 - wealth / np.maximum.accumulate(wealth)).max()
+    return wealth, drawdown, np.percentile(returns @ weights, 5)
+
+
+def split_step(psi, steps, dt=0.01):
+    n = len(psi)
+    k = 2 * np.pi * np.fft.fftfreq(n, 0.1)
+    kx, ky = np.meshgrid(k, k)
+    kinetic = np.exp(-0.5j * dt * (kx**2 + ky**2))
+    for _ in range(steps):
+        psi = psi * np.exp(-1j * dt * np.abs(psi) ** 2)
+        psi = np.fft.ifft2(kinetic * np.fft.fft2(psi))
+        psi /= np.sqrt(np.sum(np.abs(psi) ** 2))
+    return np.fft.fftshift(np.abs(psi)), np.real(np.vdot(psi, psi))
+
+
+def mesh_normals(vertices, faces):
+    a, b, c = (vertices[faces[:, k]] for k in range(3))
+    normals = np.cross(b - a, c - a)
+    areas = np.linalg.norm(normals, axis=1) / 2
+    at_vertices = np.zeros(vertices.shape)
+    for k in range(3):
+        np.add.at(at_vertices, faces[:, k], normals)
+    at_vertices /= np.maximum(np.linalg.norm(at_vertices, axis=1, keepdims=True), 1e-12)
+    edges = np.sort(np.vstack([faces[:, [0, 1]], faces[:, [1, 2]], faces[:, [2, 0]]]), axis=1)
+    return at_vertices, areas.sum(), np.einsum("ij,ij->", a, normals) / 6, np.unique(edges, axis=0)
+
+
+def climate(temperature, latitudes):
+    months = temperature.reshape(-1, 12, *temperature.shape[1:])
+    anomaly = (months - np.nanmean(months, axis=0)).reshape(temperature.shape)
+    weights = np.cos(np.deg2rad(latitudes))
+    series = np.average(np.nanmean(anomaly, axis=2), axis=1, weights=weights)
+    spread = np.nanmax(anomaly, axis=0) - np.nanmin(anomaly, axis=0)
+    trend = np.polyfit(np.arange(len(series)), series, 1)
+    return trend, spread, np.nanmedian(temperature, axis=0), np.nanpercentile(anomaly, 99)
+
+
+def suppress_boxes(boxes, scores, limit=0.3):
+    x1, y1, x2, y2 = boxes.T
+    areas = (x2 - x1) * (y2 - y1)
+    order = scores.argsort()[::-1]
+    keep = []
+    while order.size > 0:
+        i = order[0]
+        keep.append(i)
+        rest = order[1:]
+        w = np.maximum(0.0, np.minimum(x2[i], x2[rest]) - np.maximum(x1[i], x1[rest]))
+        h = np.maximum(0.0, np.minimum(y2[i], y2[rest]) - np.maximum(y1[i], y1[rest]))
+        overlap = w * h / (areas[i] + areas[rest] - w * h)
+        order = order[np.where(overlap <= limit)[0] + 1]
+    return boxes[keep]
+
+
+def tridiagonal_diffusion(u, steps, r=0.4):
+    n = len(u)
+    u = u.copy()
+    for _ in range(steps):
+        c, d = np.zeros(n), np.zeros_like(u)
+        c[0], d[0] = -r / (1 + 2 * r), u[0] / (1 + 2 * r)
+        for i in range(1, n):
+            pivot = 1 + 2 * r + r * c[i - 1]
+            c[i] = -r / pivot
+            d[i] = (u[i] + r * d[i - 1]) / pivot
+        u[-1] = d[-1]
+        for i in range(n - 2, -1, -1):
+            u[i] = d[i] - c[i] * u[i + 1]
+    return u

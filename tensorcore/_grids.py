@@ -5,9 +5,8 @@ from typing import Any, SupportsIndex
 
 from tensorcore._core.layout import Layout
 from tensorcore._tensor.arithmetic import where
-from tensorcore._tensor.creation import asarray, zeros
+from tensorcore._tensor.creation import asarray, from_layout, zeros
 from tensorcore._tensor.manipulation import broadcast_to, diagonal
-from tensorcore._tensor.spacing import arange
 from tensorcore._tensor.tensor import Tensor
 from tensorcore._typing import DTypeLike, Integers, TensorLike
 
@@ -70,9 +69,10 @@ def _at_most_diagonal(name: str, x: Tensor, k: int) -> Tensor:
         return zeros((), bool, device=x.device)
     n_rows, n_columns = x.shape[-min(x.ndim, 2)], x.shape[-1]
     k = min(max(k, -n_rows), n_columns)
-    dtype = "int32" if n_rows + n_columns < 2**31 else "int64"
-    limits = arange(k, k + n_rows, dtype=dtype, device=x.device)
-    return arange(n_columns, dtype=dtype, device=x.device) <= limits[:, None]
+    # Each row is the one above, moved one step to the right.
+    diagonals = zeros(n_rows + n_columns, bool, device=x.device)
+    diagonals[: n_rows + k] = True
+    return from_layout(diagonals, Layout((n_rows, n_columns), (-1, 1), offset=max(n_rows - 1, 0)))
 
 
 def tril(x: TensorLike, /, k: SupportsIndex = 0) -> Tensor:

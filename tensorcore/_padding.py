@@ -10,6 +10,7 @@ from tensorcore._tensor.tensor import Tensor
 from tensorcore._typing import TensorLike
 
 _COPYING_MODES = ("edge", "reflect", "symmetric", "wrap")
+_FEW_BYTES = 1 << 17  # filling them all is quicker than filling each side
 
 
 def _pairs(value: Any, ndim: int) -> list[Any]:
@@ -26,6 +27,8 @@ def _pairs(value: Any, ndim: int) -> list[Any]:
 
 
 def _widths(pad_width: Any, ndim: int) -> list[tuple[int, int]]:
+    if type(pad_width) is int and pad_width >= 0:
+        return [(pad_width, pad_width)] * ndim
     if isinstance(pad_width, dict):
         pairs = [(0, 0)] * ndim
         for axis, width in pad_width.items():
@@ -70,12 +73,20 @@ def pad(x: TensorLike, /, pad_width: Any, mode: Any = "constant", **options: Any
     if not is_constant and (mode not in _COPYING_MODES or options):
         return asarray(call_in_numpy(np.pad, x, pad_width, mode, **options))
     widths = _widths(pad_width, x.ndim)
-    values = _pairs(options.get("constant_values", 0), x.ndim)
-    shape = [length + sum(pair) for length, pair in zip(x.shape, widths, strict=True)]
+    shape, region = [], []
+    for length, (before, after) in zip(x.shape, widths, strict=True):
+        shape.append(before + length + after)
+        region.append(slice(before, before + length))
     is_fortran = x.layout.is_f_contiguous and not x.layout.is_c_contiguous
     padded = empty(shape, x.dtype, "F" if is_fortran else "C", device=x.device)
-    region = [slice(pair[0], size - pair[1]) for size, pair in zip(shape, widths, strict=True)]
+    value = options.get("constant_values", 0)
+    is_filled = is_constant and type(value) in (int, float) and padded.nbytes < _FEW_BYTES
+    if is_filled:
+        padded[...] = value
     padded[(*region, ...)] = x
+    if is_filled:
+        return padded
+    values = _pairs(value, x.ndim)
     for axis, (before, after) in enumerate(widths):
         region[axis], length = slice(None), x.shape[axis]
         if before == after == 0:

@@ -40,17 +40,10 @@ def _run_edges(ordered: Tensor, equal_nan: bool) -> Tensor:
     return edges
 
 
-def _unique(
-    data: TensorLike, index: bool, inverse: bool, counts: bool, equal_nan: bool = False
+def distinct_in_order(
+    ordered: Tensor, order: Any, edges: Tensor, index: bool, inverse: bool, counts: bool
 ) -> list[Tensor]:
-    x = creation.asarray(data)
-    flat = x.ravel()
-    if index or inverse:
-        order = ordering.argsort(flat)
-        ordered = flat[order]
-    else:
-        ordered = ordering.sort(flat)
-    edges = _run_edges(ordered, equal_nan)
+    """The results of np.unique along the first axis. Only `index` and `inverse` need `order`."""
     starts = edges[:-1]
     results = [ordered[starts]]
     if index:
@@ -60,45 +53,45 @@ def _unique(
         ranks -= 1
         places = creation.empty_like(order)
         places[order] = ranks
-        results.append(places.reshape(x.shape))
+        results.append(places)
     if counts:
         positions = selection.flatnonzero(edges)
         results.append(positions[1:] - positions[:-1])
     return results
 
 
+def distinct(
+    data: TensorLike, index: bool, inverse: bool, counts: bool, equal_nan: bool = False
+) -> list[Tensor]:
+    x = creation.asarray(data)
+    flat = x.ravel()
+    order = ordering.argsort(flat) if index or inverse else None
+    ordered = ordering.sort(flat) if order is None else flat[order]
+    edges = _run_edges(ordered, equal_nan)
+    results = distinct_in_order(ordered, order, edges, index, inverse, counts)
+    if inverse:
+        results[1 + bool(index)] = results[1 + bool(index)].reshape(x.shape)
+    return results
+
+
 def unique_values(x: TensorLike, /) -> Tensor:
     """The distinct values, sorted. Each NaN is distinct."""
-    return _unique(x, False, False, False)[0]
+    return distinct(x, False, False, False)[0]
 
 
 def unique_counts(x: TensorLike, /) -> UniqueCounts:
     """The distinct values, sorted, and how often each occurs."""
-    return UniqueCounts(*_unique(x, False, False, True))
+    return UniqueCounts(*distinct(x, False, False, True))
 
 
 def unique_inverse(x: TensorLike, /) -> UniqueInverse:
     """The distinct values, sorted, and the indices into them that rebuild `x`."""
-    return UniqueInverse(*_unique(x, False, True, False))
+    return UniqueInverse(*distinct(x, False, True, False))
 
 
 def unique_all(x: TensorLike, /) -> UniqueAll:
     """The distinct values, sorted, with their first positions, inverse indices and counts."""
-    return UniqueAll(*_unique(x, True, True, True))
-
-
-def numpy_unique(
-    x: TensorLike,
-    /,
-    return_index: bool = False,
-    return_inverse: bool = False,
-    return_counts: bool = False,
-    *,
-    equal_nan: bool = True,
-    sorted: bool = True,
-) -> Any:
-    results = _unique(x, return_index, return_inverse, return_counts, equal_nan)
-    return results[0] if len(results) == 1 else tuple(results)
+    return UniqueAll(*distinct(x, True, True, True))
 
 
 def _on_device_of(data: TensorLike, other: TensorLike) -> Tensor:
@@ -144,8 +137,15 @@ def isin(
     /,
     assume_unique: bool = False,
     invert: bool = False,
+    *,
+    kind: str | None = None,
 ) -> Tensor:
-    """Whether each element of `x1` equals some element of `x2`; with `invert`, whether none."""
+    """Whether each element of `x1` equals some element of `x2`; with `invert`, whether none.
+
+    `assume_unique` and `kind` are NumPy's hints, and change nothing.
+    """
+    if kind not in (None, "sort", "table"):
+        raise ValueError(f"isin: kind must be 'sort' or 'table', not {kind!r}")
     x = _on_device_of(x1, x2)
     found = _is_member(x.ravel(), _on_device_of(x2, x1).ravel())
     return (~found if invert else found).reshape(x.shape)

@@ -140,9 +140,7 @@ def hfft(
     x: TensorLike, /, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The real spectrum of a signal with Hermitian symmetry, from its first half."""
-    return _run(
-        "hfft", asarray(x).conj(), [(IRFFT, n, axis)], _OPPOSITE.get(norm, norm), out
-    )
+    return _run("hfft", asarray(x).conj(), [(IRFFT, n, axis)], _OPPOSITE.get(norm, norm), out)
 
 
 def ihfft(

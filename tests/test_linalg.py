@@ -7,7 +7,7 @@ import tensorcore as tc
 from support import assert_close, assert_equal, threads, to_tensor
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]
-SIDES = [1, 2, 3, 4, 5, 8, 9, 17, 33, 64, 65]
+SIDES = [1, 2, 3, 4, 5, 8, 9, 17, 33]
 
 
 def matrices(rng, shape, dtype):
@@ -55,6 +55,14 @@ def test_oblong_matrices(rng, dtype, shape):
         check("svd", x, full_matrices=full)
     check("pinv", x)
     check("pinv", x, rcond=np.array([0.1, 0.5, 0.9]))
+
+
+@pytest.mark.parametrize("n", [64, 65])
+def test_the_largest_small_matrix_and_the_next(rng, n):
+    x = matrices(rng, (n, n), "complex128") / n**0.5
+    for name in "det", "inv", "qr":
+        check(name, x)
+    check("cholesky", x @ x.T.conj())
 
 
 def test_mixed_dtypes_and_shared_matrices(rng):

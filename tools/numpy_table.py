@@ -28,7 +28,8 @@ def _public_names() -> dict[str, Any]:
 
 def _needs_the_host(name: str, function: Any) -> bool:
     module = getattr(function, "__module__", "")
-    return module in ("tensorcore._lapack", "tensorcore.fft") and not name.endswith("shift")
+    is_on_host = module in ("tensorcore._lapack", "tensorcore.fft") or name == "interp"
+    return is_on_host and not name.endswith("shift")
 
 
 def rows() -> list[str]:
@@ -44,7 +45,7 @@ def rows() -> list[str]:
         ("Our kernels", "Yes", ufuncs),
         ("Our kernels", "Yes", methods),
         ("Our kernels", "Yes", ours.keys() - ufuncs - on_host),
-        ("NumPy's LAPACK and FFT, with batches on our threads", "No", on_host),
+        ("Our threads; the FFT and most of LAPACK are NumPy's", "No", on_host),
         ("NumPy, on views", "No", others),
     ]
     return [

@@ -4,7 +4,6 @@ from bench.case import Case
 
 
 def program(name: str, inputs: str, call: str) -> Case:
-
     return Case(name, inputs, call, torch=None, setup="from bench.programs import *")
 
 
@@ -39,4 +38,33 @@ CASES = [
         "page_rank(s, t, 100_000, 5)",
     ),
     program("Lorenz attractor", "s = np.ones(3)", "lorenz_attractor(s, 200)"),
+    program("Kalman filter", "z = rng.normal(size=(300, 2)).cumsum(0)", "kalman_filter(z)"),
+    program(
+        "heartbeat",
+        "e = np.sin(np.arange(300_000) / 90) ** 40 + rng.normal(size=300_000) / 50",
+        "heartbeat(e)",
+    ),
+    program(
+        "Ising model",
+        "s = rng.choice([-1, 1], (32, 32)); r = rng.random((4, 32, 32))",
+        "ising(s, r)",
+    ),
+    program("portfolio", "p = np.exp(rng.normal(size=(750, 30)).cumsum(0) / 100)", "portfolio(p)"),
+    program("split-step waves", "p = rng.normal(size=(256, 256)) + 0j", "split_step(p, 4)"),
+    program(
+        "mesh normals",
+        "v = rng.normal(size=(10_000, 3)); f = rng.integers(0, 10_000, (20_000, 3))",
+        "mesh_normals(v, f)",
+    ),
+    program(
+        "climate",
+        "t = rng.normal(size=(120, 45, 90)); t[t > 2] = np.nan; y = np.linspace(-88, 88, 45)",
+        "climate(t, y)",
+    ),
+    program(
+        "box suppression",
+        "b = rng.random((1000, 2)) * 500; b = np.hstack([b, b + 50]); s = rng.random(1000)",
+        "suppress_boxes(b, s)",
+    ),
+    program("tridiagonal solver", "u = rng.random(300)", "tridiagonal_diffusion(u, 20)"),
 ]

@@ -57,7 +57,7 @@ cdef void run_parts(void* context, Py_ssize_t begin, Py_ssize_t end, int thread)
     begin, end = begin * job.part, min(end * job.part, size_of(items))
     if fetestexcept(FE_INVALID | FE_OVERFLOW):
         feclearexcept(FE_INVALID | FE_OVERFLOW)
-    errno = 0
+    errno = 0  # no-cython-lint (it is the imported one)
     while begin < end:
         seek(items, &cursor, begin)
         call.lengths[0] = min(end - begin, items.shape[last] - cursor.index[last])

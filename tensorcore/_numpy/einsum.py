@@ -111,13 +111,16 @@ def _contract(terms: list[_Term], output: str, lengths: dict[str, int]) -> Tenso
 
 
 def einsum(subscripts: Any, /, *operands: Any, optimize: Any = False) -> Any:
-    shapes, on_gpu = [], False
+    shapes, on_gpu, most_terms = [], False, 1
     for x in operands:
         if isinstance(x, Tensor):
             on_gpu |= x.needs_mapping
         elif type(x) is not np.ndarray:
             return NotImplemented
         shapes.append(x.shape)
+        most_terms *= x.size
+    if most_terms < _FEW_TERMS and not (on_gpu or optimize):
+        return NotImplemented
     plan = _plan(subscripts, *shapes) if type(subscripts) is str else None
     if plan is None:
         return NotImplemented

@@ -3,11 +3,20 @@
 import numpy as np
 
 from tensorcore import _grids, _lapack, _padding, fft, linalg
-from tensorcore._numpy import einsum, indexing_and_sorting, spellings, summaries
+from tensorcore._numpy import (
+    einsum,
+    histograms,
+    indexing_and_sorting,
+    quantiles,
+    signals,
+    spellings,
+    summaries,
+)
 from tensorcore._tensor import (
     arithmetic,
     creation,
     dispatch,
+    interpolation,
     joining,
     manipulation,
     norms,
@@ -19,9 +28,11 @@ from tensorcore._tensor import (
 _SAME_NAME = {
     _grids: "broadcast_arrays diag meshgrid trace tril triu",
     _padding: "pad",
-    arithmetic: "allclose array_equal imag isclose real round",
+    arithmetic: "allclose imag isclose real round",
     creation: "astype copy empty_like full_like ones_like zeros_like",
     einsum: "einsum",
+    histograms: "digitize histogram histogram2d histogramdd",
+    interpolation: "interp",
     joining: (
         "append array_split atleast_1d atleast_2d atleast_3d column_stack concat dstack hstack "
         "split stack unstack vstack"
@@ -32,14 +43,16 @@ _SAME_NAME = {
     ),
     norms: "count_nonzero",
     products: "dot inner matmul matvec outer tensordot vdot vecdot vecmat",
+    quantiles: "median nanmedian",
     shifting: "diff roll tile",
+    signals: "convolve correlate gradient trapezoid",
     spellings: (
-        "angle can_cast clip copyto cross degrees fabs fill_diagonal fliplr flipud hsplit "
-        "iscomplexobj isrealobj kron nan_to_num ndim polyval radians result_type rot90 select "
-        "shape size vsplit"
+        "angle array_equal can_cast clip copyto cross degrees fabs fill_diagonal fliplr flipud "
+        "hsplit iscomplexobj isrealobj kron linspace nan_to_num ndim polyval radians result_type "
+        "rot90 select shape size vsplit"
     ),
     statistics: "all any argmax argmin max mean min prod sum",
-    summaries: "average corrcoef cov digitize gradient histogram median nanmean ptp trapezoid",
+    summaries: "average corrcoef cov nanmean ptp",
 }
 # These have other defaults or result types in NumPy, or nothing to gain.
 _LINALG_APART = {"LinAlgError", "eig", "eigvals", "lstsq", "matrix_rank", "pinv"}
@@ -64,12 +77,18 @@ def register() -> None:
             np.linalg.eig: _lapack.numpy_eig,
             np.linalg.eigvals: _lapack.numpy_eigvals,
             np.linalg.pinv: _lapack.numpy_pinv,
+            np.nanargmax: summaries.extreme_without_nan(statistics.argmax, -np.inf),
+            np.nanargmin: summaries.extreme_without_nan(statistics.argmin, np.inf),
+            np.nanmax: summaries.extreme_without_nan(statistics.max, -np.inf),
+            np.nanmin: summaries.extreme_without_nan(statistics.min, np.inf),
+            np.nanpercentile: quantiles.quantiles_out_of(100, skips_nan=True),
             np.nanprod: summaries.replacing_nan(statistics.prod, 1),
+            np.nanquantile: quantiles.quantiles_out_of(1, skips_nan=True),
             np.nanstd: summaries.skipping_nan(statistics.std),
             np.nansum: summaries.replacing_nan(statistics.sum, 0),
             np.nanvar: summaries.skipping_nan(statistics.var),
-            np.percentile: summaries.quantiles_out_of(100),
-            np.quantile: summaries.quantiles_out_of(1),
+            np.percentile: quantiles.quantiles_out_of(100),
+            np.quantile: quantiles.quantiles_out_of(1),
             np.rad2deg: spellings.degrees,
             np.std: statistics.numpy_std,
             np.var: statistics.numpy_var,

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tensorcore import _dtype_functions, linalg
+from tensorcore._fusion import fuse
 from tensorcore._tensor import arithmetic, creation, elementwise, joining, manipulation, spacing
 from tensorcore._tensor.tensor import Tensor
 
@@ -49,6 +50,20 @@ def result_type(*arrays_and_dtypes: Any) -> Any:
 
 def can_cast(from_: Any, to: Any, casting: Any = "safe") -> bool:
     return np.can_cast(from_.dtype if isinstance(from_, Tensor) else from_, to, casting)
+
+
+def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Any:
+    try:
+        return arithmetic.array_equal(a1, a2, equal_nan)
+    except ValueError:  # a ragged list equals nothing
+        return False
+
+
+def linspace(start: Any, stop: Any, /, num: Any = 50, endpoint: bool = True, **options: Any) -> Any:
+    bounds = [bound for bound in (start, stop) if isinstance(bound, Tensor)]
+    if any(bound.ndim for bound in bounds) or not bounds or options.keys() - {"dtype", "retstep"}:
+        return NotImplemented
+    return spacing.linspace(start, stop, num, endpoint, device=bounds[0].device, **options)
 
 
 # Shapes
@@ -155,6 +170,7 @@ def angle(z: Tensor, deg: bool = False) -> Any:
     return result * (180 / math.pi) if deg else result
 
 
+@fuse
 def nan_to_num(
     x: Tensor, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Any:
@@ -171,6 +187,7 @@ def nan_to_num(
     return result
 
 
+@fuse
 def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     choices = [*choicelist, default]
     if len(condlist) != len(choicelist) or len(condlist) == 0:
@@ -185,9 +202,11 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     return result
 
 
+@fuse
 def polyval(p: Any, x: Any) -> Any:
-    if not isinstance(x, Tensor) or isinstance(p, np.poly1d) or x.ndim == 0:
+    if not (isinstance(x, Tensor) or type(x) is np.ndarray) or isinstance(p, np.poly1d):
         return NotImplemented
+    x = creation.asarray(x)
     result = creation.zeros_like(x)
     for coefficient in creation.asarray(p):
         result = result * x + coefficient

@@ -2,6 +2,7 @@
 
 from tensorcore._core.axes cimport parse_length, parse_order, parse_shape
 from tensorcore._core.backend cimport Backend, backend_of, find_backend
+from tensorcore._core.device cimport HOST
 from tensorcore._core.dtypes cimport FLOAT64, NO_DTYPE, DType, check_cast, parse_dtype
 from tensorcore._core.layout cimport Layout, blank_layout, dense_layout, ordered_layout
 from tensorcore._core.limits cimport MAX_NDIM
@@ -11,6 +12,9 @@ from tensorcore._ops.results cimport layout_like, new_tensor
 from tensorcore._ops.views cimport diagonal, with_layout
 from tensorcore._tensor.dlpack cimport import_dlpack
 from tensorcore._tensor.importing cimport as_view, import_data
+
+cdef object C_ORDER = "C"
+cdef Layout last_layout = dense_layout(0, NULL)  # loops ask for one shape again and again
 
 
 cdef inline bint has_order(Layout layout, Py_UCS4 order) noexcept:
@@ -130,10 +134,16 @@ def from_layout(data, Layout layout not None):
 
 
 cdef View new_shaped(str name, shape, DType dtype, order, device, bint zeroed):
+    global last_layout
     cdef Py_ssize_t[MAX_NDIM] lengths
     cdef int ndim = parse_shape(name, shape, lengths)
-    cdef Layout layout = dense_layout(ndim, lengths, parse_order(name, order, "C", "CF") == "F")
-    return new_tensor(find_backend(device), layout, dtype, zeroed)
+    cdef Layout layout = last_layout
+    if order is not C_ORDER and parse_order(name, order, "C", "CF") == "F":
+        layout = dense_layout(ndim, lengths, True)
+    elif not layout.has_shape(ndim, lengths):
+        layout = last_layout = dense_layout(ndim, lengths)
+    cdef Backend backend = <Backend>HOST.backend if device is None else find_backend(device)
+    return new_tensor(backend, layout, dtype, zeroed)
 
 
 cdef Layout reshaped_like(str name, Layout model, shape, Py_UCS4 order):

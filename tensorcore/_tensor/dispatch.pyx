@@ -11,6 +11,7 @@ from tensorcore._core.calls cimport keywords_of, tuple_of
 from tensorcore._core.ops cimport Op, find_op
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.views cimport expand_dims
+from tensorcore._tensor.destinations cimport direct_target
 from tensorcore._tensor.elementwise cimport call, call_quickly, call_with_options
 from tensorcore._tensor.fallback cimport run_in_numpy
 from tensorcore._tensor.importing cimport as_operands, as_view, is_known
@@ -166,6 +167,11 @@ cdef object call_op(Op op, tuple inputs, tuple outputs, dict options):
     if not options:
         return apply(op, as_operands(op.name, inputs))
     if len(options) == len(outputs) == 1:
+        if outputs[0] is inputs[0] and cnp.PyArray_CheckExact(inputs[0]):  # `array += t`
+            target = direct_target(op.name, inputs[0])
+            if target is not None:
+                apply(op, as_operands(op.name, (target, *inputs[1:])), target)
+                return outputs[0]
         return call(op, inputs, outputs[0])
     for name in options:
         if name not in UFUNC_OPTIONS:

@@ -2,6 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
+from cpython.object cimport PyObject_Call
 
 from tensorcore._core.dtypes cimport NO_DTYPE, match_dtype
 from tensorcore._core.ndarrays cimport as_ndarray, view_of_ndarray
@@ -43,23 +44,22 @@ cdef object rebuilt(object container, list items):
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(2)
 cdef class Call:
     """The arrays that stand in for one call's tensors."""
 
     cdef str name
-    cdef dict originals  # by an array's id: the array, and what the caller gave for it
-    cdef dict arrays  # by a tensor's id
+    cdef list originals  # each array, and then what the caller gave for it
     cdef bint has_tensors
     cdef bint has_read_only
-
-    def __cinit__(self):
-        self.originals, self.arrays = {}, {}
 
     cdef object unwrap(self, object value, int depth):
         if isinstance(value, View):
             return self.array_for(<View>value)
         if cnp.PyArray_CheckExact(value):
-            self.originals[id(value)] = value, value
+            self.originals.append(value)
+            self.originals.append(value)
         elif is_container(value):
             if depth > MAX_DEPTH:
                 raise ValueError(f"{self.name}: lists are nested more than {<int>MAX_DEPTH} deep")
@@ -72,20 +72,19 @@ cdef class Call:
         if x.is_scalar:
             return to_numpy_scalar(x)
         self.has_read_only |= x.read_only
-        array = self.arrays.get(id(x))
-        if array is None:
-            array = self.arrays[id(x)] = to_numpy(self.name, stable(x))
-            self.originals[id(array)] = array, x
+        array = to_numpy(self.name, stable(x))
+        self.originals.append(array)
+        self.originals.append(x)
         return array
 
 
-cdef object wrap(object value, dict originals):
+cdef object wrap(object value, list originals):
     """Plain numeric arrays and scalars become tensors; an argument comes back as it was given."""
     cdef View view
     if cnp.PyArray_CheckExact(value):
-        pair = originals.get(id(value)) if originals else None
-        if pair is not None:
-            return (<tuple>pair)[1]
+        for position in range(0, len(originals), 2):
+            if originals[position] is value:
+                return originals[position + 1]
         view = view_of_ndarray(value)
         if view is None:
             return value
@@ -112,14 +111,14 @@ cdef object run_in_numpy(str name, object function, tuple args, dict options, tu
             result = run_in_numpy(name, function, args, options, ())
             return deliver(name, as_view(name, result), written[0], "same_kind")
     cdef Call call = Call.__new__(Call)
-    call.name = name
+    call.name, call.originals = name, []
     args = tuple([call.unwrap(value, 0) for value in args])
     if options:
         options = {key: call.unwrap(value, 0) for key, value in options.items()}
     # Tensors may be left in containers of other kinds, and would dispatch again.
     function = getattr(function, "_implementation", function) if not call.has_tensors else function
     try:
-        result = function(*args, **options) if options else function(*args)
+        result = PyObject_Call(function, args, options)
     except ValueError as error:
         if call.has_read_only and any([words in str(error) for words in REFUSALS]):
             raise ReadOnlyError(f"{name}: the tensor to write is read-only") from error
@@ -142,4 +141,4 @@ def readable_array(str name not None, x, /):
 
 def from_numpy(result, /):
     """Tensors for the plain numeric arrays and scalars in what NumPy returned."""
-    return wrap(result, None)
+    return wrap(result, [])

@@ -4,10 +4,12 @@ cimport numpy as cnp
 from cpython.buffer cimport PyObject_CheckBuffer
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from libc.string cimport memcpy
 
 from tensorcore._core.backend cimport backend_of
 from tensorcore._core.dtypes cimport (
     BOOL,
+    FLOAT64,
     INT64,
     UINT64,
     WEAK_INT,
@@ -32,9 +34,15 @@ import numpy as np
 
 from tensorcore._core.errors import UnsupportedDataError
 
+cdef extern from "numpy/arrayscalars.h":
+    """
+    #define TC_VALUE_OF(scalar) (&PyArrayScalar_VAL(scalar, Double))  // an int64's lies there too
+    """
+    void* value_of "TC_VALUE_OF"(object scalar)
+
 cnp.import_array()
 
-cdef type memmap = np.memmap
+cdef type memmap = np.memmap, float64 = np.float64, int64 = np.int64
 
 
 cdef View snapshot(View x):
@@ -64,6 +72,17 @@ cdef View import_array(str name, cnp.ndarray array, object given, bint may_copy)
     return view
 
 
+cdef inline bint is_everyday_scalar(object data) noexcept:
+    """NumPy takes longer to look up a scalar's dtype than we take to compute with it."""
+    return type(data) is float64 or type(data) is int64
+
+
+cdef inline View import_everyday_scalar(object scalar):
+    cdef View view = new_scalar(INLINE, FLOAT64 if type(scalar) is float64 else INT64)
+    memcpy(address_of(view), value_of(scalar), 8)
+    return view
+
+
 cdef View import_numpy_scalar(str name, object scalar):
     cdef DType dtype = match_dtype(cnp.PyArray_DescrFromScalar(scalar))
     if dtype == NO_DTYPE or not isinstance(scalar, cnp.number):
@@ -89,6 +108,8 @@ cdef View import_data(str name, object data, DType dtype, bint may_copy):
     cdef View view
     if cnp.PyArray_CheckExact(data):
         return import_array(name, data, data, may_copy)
+    if is_everyday_scalar(data):
+        return import_everyday_scalar(data)
     if isinstance(data, View):
         return stable(<View>data)
     if python_type_of(data) != NO_DTYPE:
@@ -146,6 +167,8 @@ cdef tuple as_operands(str name, tuple operands):
     for position, operand in enumerate(operands):
         if partner is None and cnp.PyArray_CheckExact(operand):
             operand = import_array(name, operand, operand, True)
+        elif is_everyday_scalar(operand):
+            operand = import_everyday_scalar(operand)
         elif not is_operand(operand):
             operand = as_view_beside(name, operand, partner, NO_DTYPE)
         Py_INCREF(operand)
@@ -155,7 +178,7 @@ cdef tuple as_operands(str name, tuple operands):
 
 cdef bint is_known(object data) except -1:
     """Whether operators and `np.` calls take it, rather than leave it to its own type."""
-    if isinstance(data, View) or python_type_of(data) != NO_DTYPE:
+    if is_everyday_scalar(data) or python_type_of(data) != NO_DTYPE or isinstance(data, View):
         return True
     if cnp.PyArray_CheckExact(data) or type(data) is memmap:
         return match_dtype((<cnp.ndarray>data).descr) != NO_DTYPE

@@ -9,6 +9,7 @@ from tensorcore._core.backend cimport find_backend
 from tensorcore._core.dtypes cimport (
     BOOL,
     FLOAT64,
+    INT64,
     N_DTYPES,
     NO_DTYPE,
     is_integer,
@@ -120,6 +121,8 @@ cdef View from_nested(str name, object data, DType dtype):
         shape[ndim] = len(first)
         first = first[0] if shape[ndim] else None
         ndim += 1
+    if is_sequence(first):  # NumPy would follow a list that holds itself until memory ran out
+        raise ValueError(f"{name}: lists are nested deeper than a tensor's {<int>MAX_NDIM} axes")
     if ndim == 0 or not survey(data, ndim, shape, &types):
         return None
     cdef View result = new_tensor(
@@ -144,6 +147,8 @@ cdef object nest(const char* element, DType dtype, Layout layout, int axis):
     for position in range(layout.shape[axis]):
         if axis + 1 == layout.ndim and dtype == FLOAT64:
             item = <object>(<double*>(element + position * step))[0]
+        elif axis + 1 == layout.ndim and dtype == INT64:
+            item = <object>(<long*>(element + position * step))[0]
         elif axis + 1 == layout.ndim:
             item = load_number(element + position * step, dtype)
         else:

@@ -75,6 +75,8 @@ def count_nonzero(x, /, axis=None, *, keepdims=False):
     """How many elements are not zero, over the given axes; by default, over all."""
     cdef View view = as_view("count_nonzero", x)
     cdef const Loop* loop
+    if view.layout.ndim == 0 and type(axis) is int and axis in (0, -1):
+        axis = None  # as NumPy allows
     axes = parse_axis_set("count_nonzero", axis, view.layout.ndim)
     cdef Request request = Request(SUM, axes, keepdims, INT64, 0)
     if view.dtype == BOOL:

@@ -1,6 +1,6 @@
 """Python's operators, in a base class of Tensor."""
 
-from cpython.object cimport PyObject
+from cpython.object cimport Py_EQ, Py_NE, PyObject
 
 from tensorcore._core.dtypes cimport BOOL
 from tensorcore._core.ops cimport Op, find_op
@@ -69,6 +69,8 @@ cdef object operate_in_place(Op op, View left, object right):
 
 
 cdef object compare(object left, object right, int comparison):
+    if (right is None or type(right) is str) and comparison in (Py_EQ, Py_NE):
+        left, right = operate(<Op>COMPARISONS[Py_EQ], left, 0), 2  # a boolean never equals 2
     return operate(<Op>COMPARISONS[comparison], left, right)
 
 

@@ -128,11 +128,13 @@ def diff(x, /, n=1, axis=-1, prepend=None, append=None):
     cdef Py_ssize_t times = parse_length("diff", n), length
     if times < 0:
         raise ValueError(f"diff: n is negative: {times}")
+    if times == 0:
+        return x if isinstance(x, View) else view
     cdef int along = parse_axis("diff", axis, view.layout.ndim)
     if prepend is not None or append is not None:
         view = extended(view, along, prepend, append)
     cdef Op op = NOT_EQUAL if view.dtype == BOOL else SUBTRACT
-    if times and times >= view.layout.shape[along]:
+    if times >= view.layout.shape[along]:
         return convert("diff", slab(view, along, 0, 0), view.dtype, "K")
     for _ in range(times):
         length = view.layout.shape[along] - 1

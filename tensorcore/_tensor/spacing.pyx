@@ -3,7 +3,7 @@
 from libc.math cimport ceil
 
 from tensorcore._core.axes cimport parse_axis, parse_length
-from tensorcore._core.backend cimport find_backend
+from tensorcore._core.backend cimport backend_of, find_backend
 from tensorcore._core.dtypes cimport (
     BOOL,
     COMPLEX128,
@@ -24,7 +24,7 @@ from tensorcore._core.limits cimport ceil_div, magnitude
 from tensorcore._core.numbers cimport compare_to_range, load_number, python_type_of, store_number
 from tensorcore._core.ops cimport find_op
 from tensorcore._core.view cimport View, address_of
-from tensorcore._ops.copying cimport in_dtype, initialize, read_number, to_backend
+from tensorcore._ops.copying cimport convert_scalar, in_dtype, initialize, read_number, to_backend
 from tensorcore._ops.elementwise cimport apply
 from tensorcore._ops.ranges cimport progression
 from tensorcore._ops.results cimport new_tensor, scalar_of
@@ -174,5 +174,6 @@ def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis
         initialize("linspace", with_layout(result, result.layout.select(slice(-1, None))), stop)
     result = rounded_down_to(code, result)
     if retstep:
-        return result, scalar_of("linspace", step if gaps > 0 else float("nan"), wide)
+        spacing = scalar_of("linspace", step if gaps > 0 else float("nan"), wide)
+        return result, convert_scalar("linspace", to_backend(spacing, backend_of(result)), wide)
     return result

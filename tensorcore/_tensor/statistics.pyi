@@ -95,6 +95,7 @@ def var(
     keepdims: bool = False,
     *,
     where: TensorLike = True,
+    mean: TensorLike = None,
     correction: float | None = None,
 ) -> Tensor: ...
 def std(
@@ -107,6 +108,7 @@ def std(
     keepdims: bool = False,
     *,
     where: TensorLike = True,
+    mean: TensorLike = None,
     correction: float | None = None,
 ) -> Tensor: ...
 def numpy_var(
@@ -119,6 +121,7 @@ def numpy_var(
     keepdims: bool = False,
     *,
     where: TensorLike = True,
+    mean: TensorLike = None,
     correction: float | None = None,
 ) -> Tensor: ...
 def numpy_std(
@@ -131,5 +134,6 @@ def numpy_std(
     keepdims: bool = False,
     *,
     where: TensorLike = True,
+    mean: TensorLike = None,
     correction: float | None = None,
 ) -> Tensor: ...

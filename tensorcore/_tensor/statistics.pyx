@@ -188,10 +188,13 @@ cdef View complex_variance(str name, Request request, View x):
 
 
 cdef View masked_variance(
-    str name, Request request, View x, View mask, double correction, double no_freedom
+    str name, Request request, View x, View mask, center, double correction, double no_freedom
 ):
     cdef Request centering = Request(MEAN, request.axes, True, promote(x.dtype, FLOAT64), 0)
-    for _ in range(2):  # the second round takes out the rounding error of the first mean
+    if center is not None:
+        x = apply(SUBTRACT, (x, as_view_beside(name, center, x, NO_DTYPE)), None, centering.dtype)
+    # The second round takes out the rounding error of the first mean.
+    for _ in range(2 if center is None else 0):
         x = apply(SUBTRACT, (x, masked_mean(name, centering, x, mask)))
     cdef View distances = apply(WHERE, (mask, x, False))
     cdef View norm = reduce(
@@ -204,7 +207,7 @@ cdef View masked_variance(
 
 cdef object spread(
     str name, ReductionKind kind,
-    data, axis, dtype, out, ddof, keepdims, where, correction, double no_freedom,
+    data, axis, dtype, out, ddof, keepdims, where, center, correction, double no_freedom,
 ):
     """`no_freedom` is the divisor when the correction leaves no degrees of freedom."""
     cdef View x = as_view(name, data), result
@@ -218,40 +221,53 @@ cdef object spread(
     request.divisor = reduced_count(x.layout, request.axes) - removed
     if request.divisor <= 0:
         request.divisor = no_freedom
-    if where is True and not is_complex(x.dtype):
+    if where is True and center is None and not is_complex(x.dtype):
         return deliver(name, reduce(name, request, x), out, "unsafe")
-    if where is True:
+    if where is True and center is None:
         result = complex_variance(name, request, x)
     else:
-        mask = mask_for(name, x, where)
-        result = run_fused(masked_variance, (name, request, x, mask, removed, no_freedom), {})
+        mask = mask_for(name, x, [True] if where is True and x.layout.ndim else where)
+        arguments = (name, request, x, mask, center, removed, no_freedom)
+        result = run_fused(masked_variance, arguments, {})
     result = apply(SQRT, (result,)) if kind == DEVIATION else result
     return deliver(name, in_dtype(name, result, request.dtype), out, "unsafe")
 
 
 def var(
-    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None
+    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False,
+    *, where=True, mean=None, correction=None,
 ):
     """The variance, with `n - correction` as the divisor; NaN unless that is positive."""
-    return spread("var", VARIANCE, x, axis, dtype, out, ddof, keepdims, where, correction, NAN)
+    return spread(
+        "var", VARIANCE, x, axis, dtype, out, ddof, keepdims, where, mean, correction, NAN
+    )
 
 
 def std(
-    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None
+    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False,
+    *, where=True, mean=None, correction=None,
 ):
     """The square root of the variance."""
-    return spread("std", DEVIATION, x, axis, dtype, out, ddof, keepdims, where, correction, NAN)
+    return spread(
+        "std", DEVIATION, x, axis, dtype, out, ddof, keepdims, where, mean, correction, NAN
+    )
 
 
 def numpy_var(
-    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None
+    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False,
+    *, where=True, mean=None, correction=None,
 ):
     """The variance, with `max(n - ddof, 0)` as the divisor."""
-    return spread("var", VARIANCE, x, axis, dtype, out, ddof, keepdims, where, correction, 0)
+    return spread(
+        "var", VARIANCE, x, axis, dtype, out, ddof, keepdims, where, mean, correction, 0
+    )
 
 
 def numpy_std(
-    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, correction=None
+    x, /, axis=None, dtype=None, out=None, ddof=0, keepdims=False,
+    *, where=True, mean=None, correction=None,
 ):
     """The square root of the variance."""
-    return spread("std", DEVIATION, x, axis, dtype, out, ddof, keepdims, where, correction, 0)
+    return spread(
+        "std", DEVIATION, x, axis, dtype, out, ddof, keepdims, where, mean, correction, 0
+    )

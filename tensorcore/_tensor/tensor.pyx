@@ -256,6 +256,8 @@ cdef class Tensor(Operators):
         return complex(only_number("complex", self))
 
     def __index__(self):
+        if self.layout.ndim:  # `array[t]` asks this first, so the message is quick to make
+            raise TypeError("a tensor with axes is not an integer")
         if not is_integer(self.dtype):
             raise TypeError(f"a tensor of dtype {dtype_name(self.dtype)} is not an integer")
         return only_number("index", self)

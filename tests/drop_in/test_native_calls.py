@@ -63,6 +63,24 @@ np.histogram(m); np.histogram(f, 3, (-1, 1)); np.histogram(u, [0, 50, 100, 255])
 np.histogram(m, 4, density=True); np.histogram(m, 4, weights=m); np.histogram(n, 2, (-9, 9))
 np.histogram(i, [-9, 0, int(i.max()), int(i.max())]); np.histogram(v * 0 + 1, 2)
 np.histogram(f, 3, (f.min(), f.max())); np.digitize(m, [-1, 0, 1]); np.digitize(i, [0, 1], True)
+np.nanmax(n); np.nanmin(n, 0); np.nanmax(u, 1, keepdims=True); np.nanmax(n * 0 - np.inf, 0)
+np.nanargmax(n); np.nanargmin(n, 1); np.nanargmax(i, 0); np.nanmin(f, (0, 1)); np.nanmedian(n)
+np.nanmedian(n, 0); np.nanmedian(f, 1, keepdims=True); np.nanmedian(i); np.nanpercentile(n, 30)
+np.nanpercentile(n, [0, 40, 100], 1); np.nanquantile(f, 0.3, 0, keepdims=True)
+np.nanquantile(u, [0.5]); np.nanpercentile(f, [10, 90]); np.quantile(f, np.linspace(0, 1, 20), 1)
+np.percentile(n, range(0, 101, 10), 0, keepdims=True); np.percentile(u, range(7))
+np.histogram2d(v, v * v); np.histogram2d(m[0], f[0], (2, [-9, 0, 9]), density=True)
+np.histogramdd(m.T, 2, weights=v); np.histogramdd(i[:, :2], (2, 3), [(-3, 3), None])
+np.convolve(v, [1, 2]); np.convolve(i[0, :2], u[0], "same"); np.correlate(z[0], z[1, :3], "full")
+np.lexsort(i % 2); np.lexsort((m, b), 0); np.lexsort((z[0], b[0])); np.union1d(i, n)
+np.intersect1d(i, [1, 2, 3.5]); np.intersect1d(v, v[::2], True); np.setdiff1d(i, i[0])
+np.setdiff1d(v, v[1:2], assume_unique=True); np.isin(i, [1, 2], kind="table")
+np.unique(i.reshape(6, 2) % 2, True, True, True, 0); np.unique(b, axis=-1, return_counts=True)
+np.unique(c[:, :1] > 0, axis=2); np.unique(np.tile(n.T, (2, 1)), axis=0, return_index=True)
+np.linspace(m.min(), m.max(), 5); np.linspace(0, u.max(), 4, False, retstep=True)
+np.linspace(f.min(), 9, num=3); np.polyval([1, 2], v[0]); np.array_equal(m, [[1], [1, 2]])
+m.var(0, mean=v); f.std(1, ddof=1, keepdims=True, mean=f[:, :1]); np.var(z, mean=1j, where=b)
+u.var(mean=99.5); m == None; m != "auto"; v[0] == None; np.count_nonzero(v[0], 0); np.diff(v[0], 0)
 np.add.reduce(m); np.add.reduce(u, None, "uint8"); np.multiply.reduce(m, 1, keepdims=True)
 np.maximum.reduce(m, initial=0, where=b); np.minimum.reduce(c, (0, 1)); np.logical_or.reduce(b)
 np.logical_and.reduce(i, axis=1); np.add.reduce(m, out=v); np.add.reduce(b)
@@ -91,6 +109,8 @@ np.linalg.solve(s, v[:3]); np.linalg.solve(s, m); np.linalg.qr(m); np.linalg.qr(
 np.linalg.svd(m, full_matrices=False); np.linalg.svd(c, compute_uv=False); np.linalg.svdvals(f)
 np.linalg.eigh(s, "U"); np.linalg.eigvalsh(s); np.linalg.eig(s); np.linalg.eigvals(s)
 np.linalg.norm(m, 2); np.linalg.norm(c, "nuc", (2, 0), True); np.linalg.matrix_norm(c, ord=-2)
+np.interp(m, np.sort(v), v); np.interp(0.1, [0, 1], f[0, :2]); np.interp(n, [0, 1], [2, 3], 7, 8)
+np.interp(m, v, v); np.linalg.pinv(m); np.linalg.pinv(s, 0.5, True)
 np.linalg.matrix_power(s, -2); np.linalg.det(i[:, :3])
 np.fft.fft(v); np.fft.ifft(z, 6, 0, "ortho"); np.fft.rfft(f); np.fft.irfft(z, n=5); np.fft.fft(i)
 np.fft.hfft(z, norm="forward"); np.fft.ihfft(m); np.fft.fft2(c); np.fft.ifft2(z); np.fft.fftn(c)
@@ -112,7 +132,8 @@ np.rot90(m, axes=(0, 0)); np.percentile(m, 101); np.histogram(n); np.histogram(m
 np.linalg.inv(m); np.linalg.inv(s * 0); np.linalg.norm(c, 1); np.linalg.norm(v, "fro")
 np.linalg.norm(m, 3); np.linalg.matrix_power(m, 2); np.linalg.outer(m, v); np.linalg.cross(v, v)
 np.fft.fft(v, 0); np.fft.fft(v, norm="x"); np.fft.rfft(z); np.fft.fftn(m, (2,), (0, 1))
-np.maximum.reduce(e)
+np.maximum.reduce(e); np.nanargmax(m * np.nan); np.nanmax(e); np.isin(i, i, kind="x")
+np.unique(m, axis=2); np.lexsort((m, v)); np.interp(v, v, m); np.convolve(v, [])
 """
 
 
@@ -202,3 +223,52 @@ def test_large_histogram_with_values_on_its_edges(rng, dtype, bins):
         values = np.concatenate([rng.uniform(0, 100, 5000), edges, *around, odd]).astype(dtype)
         found = np.histogram(tc.asarray(values), bins, limits)
         assert_same(found, np.histogram(values, bins, limits), "cpu")
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32", "float64"])
+def test_large_histograms_of_several_axes(rng, dtype):
+    points = rng.uniform(0, 100, (5000, 3)).round(1).astype(dtype)
+    for call in listed("""
+        np.histogram2d(p[:, 0], p[:, 1]); np.histogram2d(p[:, 0], p[:, 1] * 0.5, [0, 5, 50])
+        np.histogram2d(p[:, 0], p[:, 2], (7, 20), [(10, 80), (0, 50)], weights=p[:, 1])
+        np.histogramdd(p, (3, [0.5, 1, 9], 50), density=True)"""):
+        assert_same(evaluate(call, {"p": tc.asarray(points)}), evaluate(call, {"p": points}), "cpu")
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "int64", "float32", "float64", "complex128"])
+@pytest.mark.parametrize("mode", ["full", "same", "valid"])
+def test_long_convolutions(rng, dtype, mode):
+    def signal(length):
+        parts = rng.integers(-2, 3, (2, length))
+        return (parts[0] + 1j * parts[1] if "complex" in dtype else parts[0]).astype(dtype)
+
+    a = signal(600)
+    for v in map(signal, [1, 2, 5, 54, 600, 601, 700]):
+        for function in np.convolve, np.correlate:
+            assert_same(function(tc.asarray(a), v, mode), function(a, v, mode), "cpu")
+
+
+def test_convolution_with_an_infinite_weight():
+    a, v = np.ones(600), [1, np.inf, 1]
+    assert_same(np.convolve(tc.asarray(a), v), np.convolve(a, v), "cpu")
+
+
+@pytest.mark.parametrize("knots", [2, 3, 40, 5000])
+def test_interpolation_in_any_order(rng, knots):
+    xs, ys = np.sort(rng.normal(size=knots).round(2)), rng.normal(size=knots)
+    ys[rng.random(knots) < 0.1] = np.inf
+    points = np.concatenate([xs, rng.normal(size=3000) * 2, [np.nan, np.inf, -np.inf] * 9])
+    for x in points, np.sort(points), np.sort(points)[::-1], rng.permutation(points):
+        assert_same(np.interp(tc.asarray(x), xs, ys), np.interp(x, xs, ys), "cpu")
+
+
+def test_slices_that_hold_only_nan():
+    x = tc.asarray([[np.nan, np.nan], [1, np.nan]])
+    for found in np.nanmax(x, 1), np.nanmin(x, 1), np.nanmedian(x, 1), np.nanquantile(x, 0.3, 1):
+        assert_same(found, np.array([np.nan, 1]), "cpu")
+
+
+def test_tensors_are_added_into_an_array():
+    total = np.zeros((2, 2))
+    np.add.at(total, tc.asarray([1, 1]), tc.asarray([[1.0, 2.0], [3.0, 4.0]]))
+    assert total.tolist() == [[0, 0], [4, 6]]

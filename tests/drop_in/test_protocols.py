@@ -106,8 +106,9 @@ def test_a_masked_array_keeps_its_mask():
 def test_a_list_that_contains_itself_is_refused():
     nested = []
     nested += [nested, nested]
-    with pytest.raises(ValueError, match="nested"):
-        np.interp(tc.ones(1), nested, nested)
+    for function in np.interp, np.polyfit:  # one of ours, and one that runs in NumPy
+        with pytest.raises(ValueError, match="nested"):
+            function(tc.ones(1), nested, nested)
 
 
 def test_arrays_take_tensors_and_scalars():

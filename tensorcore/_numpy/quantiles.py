@@ -1,0 +1,111 @@
+"""NumPy's medians and quantiles, by sorting.
+
+One that returns NotImplemented leaves the call to NumPy.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from tensorcore._dtype_functions import result_type
+from tensorcore._numpy.operands import NUMBERS, is_real
+from tensorcore._tensor import elementwise
+from tensorcore._tensor.arithmetic import where
+from tensorcore._tensor.creation import asarray
+from tensorcore._tensor.joining import concat, stack
+from tensorcore._tensor.manipulation import moveaxis
+from tensorcore._tensor.ordering import sort
+from tensorcore._tensor.selection import take_along_axis
+from tensorcore._tensor.tensor import Tensor
+
+_FEW_QUANTILES = 4  # more are found all at once
+
+
+def _sorted_lines(a: Tensor, axis: Any, keepdims: bool) -> tuple[Tensor, list[int]]:
+    """The reduced axes as one sorted last axis, and the shape of a result."""
+    if axis is None:
+        return sort(a, None), [1] * (a.ndim if keepdims else 0)
+    axes = normalize_axis_tuple(axis, a.ndim)
+    kept = [length for k, length in enumerate(a.shape) if k not in axes]
+    lines = moveaxis(a, axes, range(-len(axes), 0)).reshape(*kept, -1)
+    ones = [1 if k in axes else length for k, length in enumerate(a.shape)]
+    return sort(lines), ones if keepdims else kept
+
+
+def _unless_nan(lines: Tensor, values: Tensor, shape: list[int]) -> Tensor:
+    """NaN sorts last, and spoils its line."""
+    if lines.dtype.kind == "f":
+        values = where(elementwise.isnan(lines[..., -1]), math.nan, values)
+    return values.reshape(shape) if shape else values[()]
+
+
+def median(a: Tensor, /, axis: Any = None, *, keepdims: bool = False) -> Any:
+    if not (is_real(a) and a.size):
+        return NotImplemented
+    lines, shape = _sorted_lines(a, axis, keepdims)
+    count = lines.shape[-1]
+    return _unless_nan(lines, lines[..., (count - 1) // 2 : count // 2 + 1].mean(-1), shape)
+
+
+def _last_numbers(lines: Tensor) -> Tensor:
+    """In each line, the position before the first NaN; or 0."""
+    return elementwise.maximum((lines == lines).sum(-1, keepdims=True) - 1, 0)
+
+
+def nanmedian(a: Tensor, /, axis: Any = None, *, keepdims: bool = False) -> Any:
+    if not (a.dtype.char in "fd" and a.size):
+        return median(a, axis, keepdims=keepdims)
+    lines, shape = _sorted_lines(a, axis, keepdims)
+    last = _last_numbers(lines)
+    middles = take_along_axis(lines, concat([last >> 1, (last + 1) >> 1], -1), -1)
+    return middles.mean(-1).reshape(shape)[()]
+
+
+def _interpolate(lines: Tensor, fraction: float, dtype: Any) -> Tensor:
+    position = (lines.shape[-1] - 1) * fraction
+    below = math.floor(position)
+    low, high = lines[..., below], lines[..., min(below + 1, lines.shape[-1] - 1)]
+    gap, weight = (high - low).astype(dtype), position - below
+    return low + gap * weight if weight < 0.5 else high - gap * (1 - weight)
+
+
+def _interpolate_all(lines: Tensor, last: Any, fractions: Tensor, dtype: Any) -> Tensor:
+    """As _interpolate for each fraction, along a new first axis. Each line ends at `last`."""
+    positions = last * fractions.reshape(*[1] * (lines.ndim - 1), -1)
+    below = positions.astype("int64")
+    low = take_along_axis(lines, below, -1)
+    high = take_along_axis(lines, elementwise.minimum(below + 1, last), -1)
+    gap, weight = (high - low).astype(dtype), positions - below
+    values = where(weight < 0.5, low + gap * weight, high - gap * (1 - weight))
+    return moveaxis(values, -1, 0).astype(dtype, "C")
+
+
+def quantiles_out_of(whole: int, skips_nan: bool = False) -> Callable[..., Any]:
+    def native(
+        a: Any, /, q: Any, axis: Any = None, *, method: str = "linear", keepdims: bool = False
+    ) -> Any:
+        if not (isinstance(a, Tensor) and is_real(a) and a.size and method == "linear"):
+            return NotImplemented
+        fractions = asarray(q, device="cpu") / whole
+        if fractions.dtype != "float64" or fractions.ndim > 1 or fractions.size == 0:
+            return NotImplemented
+        shares = fractions.ravel().tolist()
+        if not all(0 <= share <= 1 for share in shares):
+            return NotImplemented
+        lines, shape = _sorted_lines(a, axis, keepdims)
+        if a.dtype.kind != "f":  # the gap between two integers may not fit their dtype
+            lines = lines if a.dtype.itemsize == 8 else lines.astype("int64")
+        dtype = result_type(a, 1.0 if type(q) in NUMBERS else "float64")
+        if len(shares) > _FEW_QUANTILES or skips_nan:
+            last = _last_numbers(lines) if skips_nan else lines.shape[-1] - 1
+            values = _interpolate_all(lines, last, fractions.to_device(a.device), dtype)
+            whole_shape = [*fractions.shape, *shape]
+            if skips_nan:
+                return values.reshape(whole_shape)[()]
+            return _unless_nan(lines, values, whole_shape)
+        results = [_unless_nan(lines, _interpolate(lines, share, dtype), shape) for share in shares]
+        return stack(results) if fractions.ndim else results[0]
+
+    return native
