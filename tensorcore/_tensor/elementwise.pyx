@@ -39,6 +39,7 @@ cdef extern from *:
 
 cnp.import_array()
 
+cdef type float64 = np.float64, int64 = np.int64
 cdef Op WHERE = find_op("where"), POW = find_op("pow")
 
 
@@ -72,15 +73,19 @@ cdef object call(Op op, tuple operands, object out):
 
 
 cdef View call_quickly(Op op, PyObject** operands):
-    """For the usual call: on tensors, Python's numbers and at most one array. Otherwise None."""
+    """For the usual call: on tensors, Python's numbers and one thing of NumPy's. Otherwise None."""
     cdef (PyObject*)[MAX_ARITY] ready
     cdef View imported = None
     for position in range(op.arity):
         ready[position] = operands[position]
         if not is_operand(<object>operands[position]):
-            if imported is not None or not is_array_with_axes(<object>operands[position]):
+            data = <object>operands[position]
+            if imported is not None:
                 return None
-            imported = view_of_ndarray(<object>operands[position])
+            if is_array_with_axes(data):
+                imported = view_of_ndarray(data)
+            elif type(data) is float64 or type(data) is int64:
+                imported = as_view(op.name, data)
             if imported is None:
                 return None
             ready[position] = <PyObject*>imported
