@@ -17,16 +17,11 @@ cdef void run_batch(void* context, Py_ssize_t begin, Py_ssize_t end, int thread)
     batch.body(batch.context, batch.first + begin, batch.first + end, thread)
 
 
-cdef int run_interruptibly(
+cdef int run_in_batches(
     RangeFn body, void* context, Py_ssize_t n_items, int n_threads, double work
 ) except -1:
-    """run_parallel in batches, between which Python's signal handlers run and may raise."""
-    cdef Py_ssize_t n_batches = batch_count(work, n_threads)
-    if n_batches == 1:
-        run_parallel(body, context, n_items, n_threads, work)
-        return 0
     cdef Batch batch = Batch(body, context, 0)
-    cdef Py_ssize_t size = round_up(ceil_div(n_items, n_batches), n_threads)
+    cdef Py_ssize_t size = round_up(ceil_div(n_items, batch_count(work, n_threads)), n_threads)
     while batch.first < n_items:
         if batch.first:
             PyErr_CheckSignals()
