@@ -25,6 +25,15 @@ cdef extern from "<fenv.h>" nogil:
 cdef extern from "<pthread.h>" nogil:
     int pthread_atfork(void (*prepare)(), void (*parent)(), void (*child)())
 
+cdef extern from "<sched.h>" nogil:
+    ctypedef struct cpu_set_t:
+        pass
+    int sched_getcpu()
+    int sched_getaffinity(int thread, size_t size, cpu_set_t* processors)
+    int sched_setaffinity(int thread, size_t size, const cpu_set_t* processors)
+    int CPU_COUNT(const cpu_set_t* processors)
+    void CPU_CLR(int processor, cpu_set_t* processors)
+
 cdef extern from * nogil:
     Py_ssize_t fetch_and_add "__sync_fetch_and_add"(Py_ssize_t* target, Py_ssize_t amount)
     int fetch_and_or "__sync_fetch_and_or"(int* target, int bits)
@@ -57,6 +66,7 @@ cdef struct Job:
     int float_flags
     Py_ssize_t claim  # items taken at a time
     bint backwards  # each share is taken from its end
+    int caller_processor
     Py_ssize_t caller_items
     int64_t caller_started
     int64_t caller_finished
@@ -105,11 +115,23 @@ cdef int threads_for(double work) noexcept:
     return count if work >= each * (2 + count / 4) else 1
 
 
+cdef void leave_processor(const Job* job) noexcept nogil:
+    """Linux may wake a worker on the caller's processor, and keep both there, taking turns."""
+    cdef cpu_set_t allowed, others
+    if not sched_getaffinity(0, sizeof(allowed), &allowed) and CPU_COUNT(&allowed) >= job.n_threads:
+        others = allowed
+        CPU_CLR(job.caller_processor, &others)
+        sched_setaffinity(0, sizeof(others), &others)
+        sched_setaffinity(0, sizeof(allowed), &allowed)
+
+
 cdef void work_on(Job* job, int thread) noexcept nogil:
     cdef int watched = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW
     cdef Share* share
     cdef Py_ssize_t begin, end, n_done = 0
     cdef int64_t started = now() if thread == 0 else 0
+    if thread and sched_getcpu() == job.caller_processor:
+        leave_processor(job)
     for turn in range(job.n_threads):
         share = &job.shares[(thread + turn) % job.n_threads]
         while share.next < share.end:
@@ -148,7 +170,7 @@ cdef void share_out(
             n_items -= claim
         body(context, 0, n_items, 0)
         return
-    job.backwards = backwards
+    job.backwards, job.caller_processor = backwards, sched_getcpu()
     job.body, job.context, job.n_threads, job.float_flags = body, context, n_threads, 0
     job.claim = max(1, n_items // (n_threads * CLAIMS_PER_SHARE))
     for thread in range(n_threads):
