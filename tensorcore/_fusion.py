@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from tensorcore._ops.pending import FusedFunction, run_fused
+from tensorcore._ops.sessions import FusedFunction, run_fused
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")

@@ -45,10 +45,19 @@ cdef struct Instruction:
     int loop_number
 
 
+# A program that runs again and again, on other memory.
+cdef struct Repetition:
+    Py_ssize_t count
+    Py_ssize_t[MAX_OPERANDS] strides  # bytes from one time to the next
+    bint streams  # its outputs may go past the caches, as no later job reads them
+    char** starts  # for each thread, MAX_OPERANDS addresses that replace the operands' own
+
+
 # A program cut into tiles of two axes, and lowered to loops over the strips of a tile. A strip is
 # one row of the tile or, if `is_flat`, all its rows packed end to end. It is computed in blocks.
 cdef struct Plan:
     const Program* program
+    const Repetition* repetition  # may be NULL
     int row_axis  # may be NO_AXIS
     int column_axis
     Py_ssize_t rows

@@ -207,7 +207,7 @@ cdef void finish_plan(Plan* plan, bint writes_outputs) noexcept:
     """Choose the blocks, place the slots and form the chains."""
     cdef int[MAX_OPERANDS] prefetch_slots
     cdef DType dtype = choose_registers(plan)
-    cdef bint is_distant = plan.n_instructions > 0 and has_distant_operands(plan.program)
+    cdef bint is_distant = plan.n_instructions > 0 and has_distant_operands(plan)
     cdef Py_ssize_t itemsize = 1
     cdef bint has_blocks = False
     cdef int n_slots = plan.n_slots

@@ -2,12 +2,14 @@ from tensorcore._core.iteration cimport Cursor
 from tensorcore._core.limits cimport MAX_OPERANDS
 from tensorcore._cpu.blocks cimport MAX_SLOTS, Plan
 from tensorcore._cpu.kernels.tables cimport Tile
+from tensorcore._cpu.threads cimport RangeFn
 
 
 # One thread's view of the tile that it is working on.
 cdef struct Workspace:
     Py_ssize_t rows
     Py_ssize_t columns
+    (char*)[MAX_OPERANDS] starts
     (char*)[MAX_OPERANDS] corners  # each operand's first element in the tile
     (char*)[MAX_SLOTS] pointers  # each slot's first strip
     # What each input's tile was last packed from, so that a broadcast one is packed once.
@@ -16,7 +18,14 @@ cdef struct Workspace:
     Py_ssize_t[MAX_OPERANDS] packed_columns
 
 
-cdef void begin_work(const Plan* plan, Workspace* work, char* scratch) noexcept nogil
+# A planned job that any thread can do alone.
+cdef struct Task:
+    RangeFn body
+    void* job
+    Py_ssize_t n_items
+
+
+cdef void begin_work(const Plan* plan, Workspace* work, char* scratch, int thread) noexcept nogil
 cdef void locate_tile(const Plan* plan, Workspace* work, const Cursor* cursor) noexcept nogil
 cdef void compute_tile(const Plan* plan, Workspace* work) noexcept nogil
 

@@ -1,7 +1,7 @@
 """Carries out a plan on one tile: packs its inputs, and runs the chains over each strip."""
 
 from tensorcore._core.dtypes cimport itemsize_of
-from tensorcore._core.program cimport Operand
+from tensorcore._core.limits cimport MAX_OPERANDS
 from tensorcore._cpu.blocks cimport IN_MEMORY, NO_AXIS, NO_SLOT, Slot, is_packed_input, tiles
 from tensorcore._cpu.kernels.chain_tables cimport N_WIDTHS, Machine
 from tensorcore._cpu.memory cimport ALIGNMENT
@@ -10,11 +10,14 @@ cdef enum:
     FEWEST_ALIGNED = 3  # blocks in a strip; aligning takes one more
 
 
-cdef void begin_work(const Plan* plan, Workspace* work, char* scratch) noexcept nogil:
+cdef void begin_work(const Plan* plan, Workspace* work, char* scratch, int thread) noexcept nogil:
     for number in range(plan.n_slots):
         work.pointers[number] = scratch + plan.slots[number].offset
     for operand in range(plan.program.n_outputs + plan.program.n_inputs):
         work.packed_corners[operand] = NULL
+        work.starts[operand] = plan.program.operands[operand].data
+        if plan.repetition:
+            work.starts[operand] = plan.repetition.starts[thread * MAX_OPERANDS + operand]
 
 
 cdef inline Py_ssize_t extent_at(
@@ -27,12 +30,11 @@ cdef inline Py_ssize_t extent_at(
 
 cdef void locate_tile(const Plan* plan, Workspace* work, const Cursor* cursor) noexcept nogil:
     """Move to the tile at a place in the tile space."""
-    cdef const Operand* operand
     work.rows = extent_at(plan, cursor, plan.row_axis, plan.rows)
     work.columns = extent_at(plan, cursor, plan.column_axis, plan.columns)
     for number in range(plan.program.n_outputs + plan.program.n_inputs):
-        operand = &plan.program.operands[number]
-        work.corners[number] = operand.data + cursor.offsets[number] * itemsize_of(operand.dtype)
+        size = itemsize_of(plan.program.operands[number].dtype)
+        work.corners[number] = work.starts[number] + cursor.offsets[number] * size
 
 
 cdef inline void pack(const Plan* plan, Workspace* work, int number) noexcept nogil:

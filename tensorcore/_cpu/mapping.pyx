@@ -123,11 +123,13 @@ cdef bint should_stream(const Plan* plan, Py_ssize_t size) noexcept:
     """Whether to write past the cache: the outputs are new to it, and would not stay there."""
     cdef const Program* program = plan.program
     cdef double nbytes = 0
-    if size * 16.0 * program.space.n_operands < STREAMING_BYTES:
+    if not plan.repetition and size * 16.0 * program.space.n_operands < STREAMING_BYTES:
         return False
     for operand in range(program.space.n_operands):
-        nbytes += bytes_touched(program, operand)
+        nbytes += bytes_touched(plan, operand)
         if operand < program.n_outputs:
+            if plan.repetition and not plan.repetition.streams:
+                return False
             has_long_strips = plan.is_flat or plan.columns >= 64
             if not has_long_strips or not is_contiguous_in_strips(plan, operand):
                 return False
@@ -149,7 +151,7 @@ cdef void map_tiles(void* context, Py_ssize_t begin, Py_ssize_t end, int thread)
     cdef const Plan* plan = &job.plan
     cdef Workspace work
     cdef Cursor cursor
-    begin_work(plan, &work, job.scratch + thread * plan.scratch_bytes)
+    begin_work(plan, &work, job.scratch + thread * plan.scratch_bytes, thread)
     seek(&job.space, &cursor, begin)
     for _ in range(begin, end):
         locate_tile(plan, &work, &cursor)
@@ -210,19 +212,10 @@ cdef bint may_stop_halfway(const Program* program) noexcept:
     )
 
 
-cdef int run_map(Program* program) except -1:
-    if run_at_once(program):
-        return 0
-    simplify(&program.space)
-    if run_at_once(program):
-        return 0
-
-    cdef Job job
-    cdef Storage scratch
+cdef Storage plan_map(Job* job, Program* program, int n_threads, Py_ssize_t n_parts):
+    """Return the job's scratch memory, if it needs any."""
+    cdef Storage scratch = None
     cdef Py_ssize_t size = size_of(&program.space)
-    cdef double work = size * work_per_element(program)
-    cdef int n_threads = threads_for(work)
-    cdef Py_ssize_t n_batches = batch_count(work, n_threads)
     choose_tile(&job.plan, program)
     job.streams = should_stream(&job.plan, size)
     job.is_plain_copy = (
@@ -234,15 +227,43 @@ cdef int run_map(Program* program) except -1:
     )
     if not job.is_plain_copy:
         job.plan.gathers = True
-        lower_program(&job)
-    enlarge_tile(&job.plan, size // (TILES_PER_THREAD * n_threads * n_batches))
+        lower_program(job)
+    enlarge_tile(&job.plan, size // n_parts)
     finish_plan(&job.plan, True)
     job.scratch = NULL
     if job.plan.scratch_bytes:
         scratch = allocate(job.plan.scratch_bytes * n_threads)
         job.scratch = scratch.data
     tile_space(&job.plan, &job.space)
+    return scratch
+
+
+cdef int run_map(Program* program) except -1:
+    if run_at_once(program):
+        return 0
+    simplify(&program.space)
+    if run_at_once(program):
+        return 0
+
+    cdef Job job
+    cdef double work = size_of(&program.space) * work_per_element(program)
+    cdef int n_threads = threads_for(work)
+    cdef Py_ssize_t n_batches = batch_count(work, n_threads)
+    job.plan.repetition = NULL
+    _scratch = plan_map(&job, program, n_threads, TILES_PER_THREAD * n_threads * n_batches)
     if n_batches > 1 and may_stop_halfway(program):
         return run_interruptibly(map_tiles, &job, size_of(&job.space), n_threads, work)
     run_sweep(map_tiles, &job, size_of(&job.space), n_threads, work)
     return 0
+
+
+cdef object plan_repeated_map(
+    Task* task, Program* program, const Repetition* repetition, int n_threads
+):
+    """Return what keeps the task alive. The program's space is simplified."""
+    cdef Storage memory = allocate(sizeof(Job))
+    cdef Job* job = <Job*>memory.data
+    job.plan.repetition = repetition
+    scratch = plan_map(job, program, n_threads, 1)
+    task[0] = Task(map_tiles, job, size_of(&job.space))
+    return memory, scratch

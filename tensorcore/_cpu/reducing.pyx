@@ -9,16 +9,14 @@ from libc.string cimport memchr, memcpy
 
 from tensorcore._core.dtypes cimport BOOL, DType, itemsize_of
 from tensorcore._core.iteration cimport Cursor, Space, advance, seek, simplify, size_of
-from tensorcore._core.limits cimport ceil_div, magnitude, round_up
-from tensorcore._core.program cimport ALL, ANY, ARGMAX, ARGMIN, DEVIATION, VARIANCE
+from tensorcore._core.limits cimport ceil_div, round_up
+from tensorcore._core.program cimport ALL, ANY, ARGMAX, ARGMIN
 from tensorcore._core.storage cimport Storage
 from tensorcore._cpu.blocks cimport (
     IN_TILE,
-    NO_AXIS,
     NO_OPERAND,
     NO_SLOT,
     Plan,
-    choose_axes,
     elementwise,
     find_slot,
     keep_whole_tile,
@@ -33,7 +31,6 @@ from tensorcore._cpu.computing cimport Workspace, begin_work, compute_tile, loca
 from tensorcore._cpu.interrupting cimport batch_count, run_interruptibly
 from tensorcore._cpu.isa cimport kernel_table
 from tensorcore._cpu.kernels.tables cimport (
-    LEAF_BYTES,
     LEAF_COLUMNS,
     LEAF_ROWS,
     Leaf,
@@ -42,18 +39,21 @@ from tensorcore._cpu.kernels.tables cimport (
     ReductionTable,
     Tile,
 )
+from tensorcore._cpu.leaves cimport (
+    ACROSS,
+    ALONG,
+    BOTH_WAYS,
+    Direction,
+    choose_leaf,
+    put_kept_axes_first,
+)
 from tensorcore._cpu.memory cimport ALIGNMENT, allocate
 from tensorcore._cpu.pairing cimport Pair, find_pair
 from tensorcore._cpu.threads cimport SMALL_WORK, run_sweep, threads_for
 
 cdef enum:
-    SHORT_KEPT_AXIS = 8  # shorter axes do not fill a vector, so the leaf is packed the other way
-    SHORT_REDUCED_AXIS = 16
-    SMALL_LEAF = 128
-    FULL_ROW = 256  # elements that outweigh the cost of starting a row
-    SHORT_ROW_BYTES = 1024  # such rows are computed several at a time
     SMALLEST_PLANNED = 1024  # elements
-    PACKED_LEAF_BYTES = 16384
+    FEWEST_PLANNED_RESULTS = 128
     ITEMS_PER_THREAD = 16
     UNDECIDED = -1
 
@@ -64,13 +64,13 @@ cdef double ZERO = 0  # in any float dtype
 cdef struct Job:
     const ReducerKernel* kernel
     double divisor
-    bint along  # the leaf's columns are reduced, not its rows
-    bint joins_rows  # both are, and its rows are packed into one
+    Direction direction
     LeafFn reduce
     int value_slot
     int others_slot  # the second of a pair, or NO_SLOT
     int index_operand  # NO_OPERAND unless indices are wanted
-    Py_ssize_t n_leaves  # for each group of outputs
+    Py_ssize_t n_groups  # of outputs
+    Py_ssize_t n_leaves  # for each group
     Py_ssize_t run_length  # leaves in one work item
     Py_ssize_t n_runs
     Py_ssize_t states_bytes  # of one group
@@ -120,7 +120,7 @@ cdef void store_results(const Job* job, char* target, char* states, Py_ssize_t n
     cdef double[LEAF_COLUMNS][2] converted
     cdef const Plan* plan = &job.plan
     cdef int dtype = plan.program.operands[0].dtype
-    cdef Py_ssize_t stride = plan.row_strides[0] if job.along else plan.column_strides[0]
+    cdef Py_ssize_t stride = plan.row_strides[0] if job.direction != ACROSS else plan.column_strides[0]
     cdef bint in_place = stride == 1 or n == 1
     cdef (char*)[2] args
     args[0], args[1] = states, target if in_place else <char*>converted
@@ -136,8 +136,14 @@ cdef inline Py_ssize_t pitch_of(const Plan* plan, int slot) noexcept nogil:
     return plan.slots[slot].pitch // itemsize_of(plan.slots[slot].dtype)
 
 
+cdef inline Py_ssize_t count_results(
+    const Job* job, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil:
+    return rows if job.direction == ALONG else columns if job.direction == ACROSS else 1
+
+
 cdef inline Py_ssize_t output_count(const Job* job, const Workspace* work) noexcept nogil:
-    return 1 if job.joins_rows else work.rows if job.along else work.columns
+    return count_results(job, work.rows, work.columns)
 
 
 cdef inline void reduce_leaf(
@@ -149,7 +155,7 @@ cdef inline void reduce_leaf(
     compute_tile(plan, work)
     leaf.data, leaf.rows, leaf.columns = work.pointers[job.value_slot], work.rows, work.columns
     leaf.pitch, leaf.others, leaf.others_pitch = pitch_of(plan, job.value_slot), <char*>&ZERO, 0
-    if job.joins_rows:
+    if job.direction == BOTH_WAYS:
         leaf.rows, leaf.columns = 1, work.rows * work.columns
     if job.others_slot != NO_SLOT:
         leaf.others = work.pointers[job.others_slot]
@@ -166,13 +172,13 @@ cdef inline bint are_decided(const Job* job, const char* states, Py_ssize_t n) n
     return job.deciding_byte != UNDECIDED and memchr(states, not job.deciding_byte, n) == NULL
 
 
-cdef bint first_leaves_decide(const Job* job, Py_ssize_t n_groups) noexcept:
+cdef bint first_leaves_decide(const Job* job) noexcept:
     """If so, the results are stored and no thread needs waking."""
     cdef char* states = job.scratch + job.plan.scratch_bytes
     cdef Workspace work
     cdef Cursor cursor
-    begin_work(&job.plan, &work, job.scratch)
-    for group in range(n_groups):
+    begin_work(&job.plan, &work, job.scratch, 0)
+    for group in range(job.n_groups):
         seek(&job.space, &cursor, group * job.n_leaves)
         reduce_leaf(job, &work, &cursor, states)
         n = output_count(job, &work)
@@ -189,7 +195,7 @@ cdef void reduce_runs(void* context, Py_ssize_t begin, Py_ssize_t end, int threa
     cdef Workspace work
     cdef Cursor cursor
     cdef Stack stack
-    begin_work(&job.plan, &work, scratch)
+    begin_work(&job.plan, &work, scratch, thread)
     for item in range(begin, end):
         if job.n_runs > 1:
             first = item % job.n_runs * job.run_length
@@ -215,11 +221,12 @@ cdef void reduce_runs(void* context, Py_ssize_t begin, Py_ssize_t end, int threa
             )
 
 
-cdef void merge_runs(const Job* job, Py_ssize_t n_groups) noexcept nogil:
+cdef void merge_runs(const Job* job) noexcept nogil:
     cdef Workspace work
     cdef Cursor cursor
     cdef Stack stack
-    for group in range(n_groups):
+    begin_work(&job.plan, &work, job.scratch, 0)
+    for group in range(job.n_groups):
         seek(&job.space, &cursor, group * job.n_leaves)
         locate_tile(&job.plan, &work, &cursor)
         n = output_count(job, &work)
@@ -232,128 +239,6 @@ cdef void merge_runs(const Job* job, Py_ssize_t n_groups) noexcept nogil:
         store_results(job, work.corners[0], stack.bottom, n)
 
 
-cdef inline Py_ssize_t length_of(const Space* space, int axis) noexcept:
-    return 1 if axis == NO_AXIS else space.shape[axis]
-
-
-cdef void swap_axes(Space* space, int axis, int other) noexcept:
-    space.shape[axis], space.shape[other] = space.shape[other], space.shape[axis]
-    for operand in range(space.n_operands):
-        strides = &space.strides[operand][0]
-        strides[axis], strides[other] = strides[other], strides[axis]
-
-
-cdef int put_kept_axes_first(Space* space) noexcept:
-    """Return how many are kept. Both kinds stay in memory order."""
-    cdef int n_kept = 0
-    for axis in range(space.ndim):
-        if space.strides[0][axis] != 0:
-            for place in range(axis, n_kept, -1):
-                swap_axes(space, place, place - 1)
-            n_kept += 1
-    return n_kept
-
-
-cdef int longest_axis(const Space* space, int begin, int end) noexcept:
-    cdef int longest = end - 1 if end > begin else NO_AXIS
-    for axis in reversed(range(begin, end)):
-        if space.shape[axis] > space.shape[longest]:
-            longest = axis
-    return longest
-
-
-cdef bint is_denser(const Program* program, int axis, int other) noexcept:
-    """Whether the inputs, taken together, lie closer along `axis` than along `other`."""
-    cdef Py_ssize_t distance = 0
-    for operand in range(1, 1 + program.n_inputs):
-        distance += min(magnitude(program.space.strides[operand][axis]), 64)
-        distance -= min(magnitude(program.space.strides[operand][other]), 64)
-    return distance <= 0
-
-
-cdef bint pairs_all_rows(const Program* program, int n_kept) noexcept:
-    """Whether short rows of some inputs each meet every row of the others, as in distances."""
-    cdef const Space* space = &program.space
-    if n_kept < 2 or space.ndim != n_kept + 1 or space.shape[n_kept] > LEAF_ROWS:
-        return False
-    for operand in range(1, 1 + program.n_inputs):
-        if space.strides[operand][n_kept - 1] and space.strides[operand][n_kept - 2]:
-            return False
-    return min(space.shape[n_kept - 1], space.shape[n_kept - 2]) >= 4
-
-
-cdef bint join_short_rows(Job* job, Program* program, Py_ssize_t itemsize) noexcept:
-    """With no axis kept, a leaf takes many short rows that could not be merged into one axis."""
-    cdef Plan* plan = &job.plan
-    cdef int last = program.space.ndim - 1
-    if last == 0 or job.index_operand != NO_OPERAND:
-        return False
-    cdef Py_ssize_t width = program.space.shape[last], height = program.space.shape[last - 1]
-    if width * itemsize > SHORT_ROW_BYTES or width * height < SMALL_LEAF:
-        return False
-    choose_axes(plan, program, last - 1, last)
-    plan.columns, plan.rows = width, min(height, PACKED_LEAF_BYTES // (width * itemsize))
-    plan.is_flat = job.along = True
-    job.states_bytes = round_up(job.kernel.state_size, ALIGNMENT)
-    return True
-
-
-cdef void choose_leaf(
-    Job* job, Program* program, const Reduction* reduction, int n_kept, bint is_pair
-) noexcept:
-    """Nothing here may depend on the number of threads."""
-    cdef Space* space = &program.space
-    cdef Plan* plan = &job.plan
-    cdef int kept = n_kept - 1, reduced = space.ndim - 1 if n_kept < space.ndim else NO_AXIS
-    cdef Py_ssize_t itemsize = itemsize_of(reduction.dtype)
-    cdef bint reuses_tile = pairs_all_rows(program, n_kept)
-    if reuses_tile:
-        # One side is transposed once into a tile, and then meets the other's rows in turn.
-        if space.shape[kept] >= min(space.shape[kept - 1], FULL_ROW):
-            swap_axes(space, kept, kept - 1)
-        kept -= 1
-    elif length_of(space, kept) * length_of(space, reduced) < SMALL_LEAF:
-        reduced = longest_axis(space, n_kept, space.ndim)
-    if not reuses_tile and length_of(space, kept) * length_of(space, reduced) < SMALL_LEAF:
-        kept = longest_axis(space, 0, n_kept)
-    cdef Py_ssize_t outputs = length_of(space, kept), depth = length_of(space, reduced)
-    if kept == NO_AXIS or reduced == NO_AXIS or reuses_tile:
-        job.along = kept == NO_AXIS
-    elif is_denser(program, reduced, kept):
-        job.along = depth >= max(SHORT_REDUCED_AXIS, ALIGNMENT // itemsize) or depth >= outputs
-    else:
-        job.along = outputs < SHORT_KEPT_AXIS and depth > outputs
-    choose_axes(plan, program, kept if job.along else reduced, reduced if job.along else kept)
-
-    cdef bint reads_twice = reduction.kind == VARIANCE or reduction.kind == DEVIATION
-    cdef bint computes = not is_pair and (
-        program.n_steps > 0 or program.operands[1].dtype != reduction.dtype
-    )
-    cdef bint in_memory = not computes
-    for operand in range(1, 1 + program.n_inputs):
-        in_memory &= plan.column_strides[operand] in (1, not is_pair)
-    cdef Py_ssize_t leaf_bytes = LEAF_BYTES if in_memory and not reads_twice else PACKED_LEAF_BYTES
-    cdef Py_ssize_t budget = leaf_bytes // itemsize
-    cdef Py_ssize_t group = min(LEAF_COLUMNS, 8 * LEAF_COLUMNS // job.kernel.state_size)
-    plan.is_flat = False
-    if not job.along:
-        plan.rows = min(depth, LEAF_ROWS)
-        plan.columns = min(
-            outputs, group if in_memory else min(group, max(FULL_ROW, budget // plan.rows))
-        )
-    elif outputs < SHORT_KEPT_AXIS and not in_memory:
-        plan.rows, plan.columns = outputs, min(depth, budget // outputs // 64 * 64)
-    else:
-        plan.columns = min(depth, budget)
-        plan.rows = min(outputs, group, budget // plan.columns)
-    cdef bint has_whole_rows = plan.columns == length_of(space, plan.column_axis)
-    if has_whole_rows and plan.rows > 1 and plan.columns * itemsize <= SHORT_ROW_BYTES:
-        plan.is_flat = computes and not reuses_tile
-    job.states_bytes = round_up(
-        (plan.rows if job.along else plan.columns) * job.kernel.state_size, ALIGNMENT
-    )
-
-
 cdef void lower_program(Job* job, DType dtype) noexcept:
     cdef Plan* plan = &job.plan
     plan.gathers = plan.program.n_steps > 0
@@ -362,7 +247,7 @@ cdef void lower_program(Job* job, DType dtype) noexcept:
     job.value_slot, job.others_slot = slot_for(plan, plan.program.operands[0].value, dtype), NO_SLOT
     if plan.slots[job.value_slot].operand == NO_OPERAND:
         keep_whole_tile(plan, job.value_slot, IN_TILE, NO_OPERAND)
-    job.reduce = job.kernel.along if job.along else job.kernel.across
+    job.reduce = job.kernel.along if job.direction != ACROSS else job.kernel.across
 
 
 cdef void lower_pair(Job* job, Pair pair, DType dtype) noexcept:
@@ -376,7 +261,7 @@ cdef void lower_pair(Job* job, Pair pair, DType dtype) noexcept:
         job.others_slot = find_slot(plan, pair.second, has_one_other)
     job.value_slot = find_slot(plan, pair.first, False)
     kernel = &table.pairs[<int>pair.term][dtype][has_one_other]
-    job.reduce = kernel.along if job.along else kernel.across
+    job.reduce = kernel.along if job.direction != ACROSS else kernel.across
 
 
 cdef int deciding_byte(const Program* program, const Reduction* reduction, int n_kept) noexcept:
@@ -393,7 +278,7 @@ cdef int deciding_byte(const Program* program, const Reduction* reduction, int n
 
 cdef bint reduce_one_leaf(Job* job, const Program* program, const Reduction* reduction) noexcept:
     """The short way for a small contiguous matrix or vector, which needs no plan."""
-    cdef double[SMALL_LEAF][4] states
+    cdef double[FEWEST_PLANNED_RESULTS][4] states
     cdef const Space* space = &program.space
     cdef int last = space.ndim - 1
     if program.n_steps or program.operands[1].dtype != reduction.dtype or last > 1:
@@ -404,14 +289,15 @@ cdef bint reduce_one_leaf(Job* job, const Program* program, const Reduction* red
     cdef Leaf leaf
     leaf.data, leaf.columns = program.operands[1].data, space.shape[last]
     leaf.rows, leaf.pitch = space.shape[0] if last else 1, space.strides[1][0]
-    job.along = space.strides[0][last] == 0
-    cdef Py_ssize_t n = leaf.rows if job.along else leaf.columns
-    if n > SMALL_LEAF or leaf.rows > LEAF_ROWS or leaf.rows * leaf.columns > SMALLEST_PLANNED:
+    cdef bint along = space.strides[0][last] == 0
+    job.direction = ALONG if along else ACROSS
+    cdef Py_ssize_t n = count_results(job, leaf.rows, leaf.columns)
+    if n > FEWEST_PLANNED_RESULTS or leaf.rows > LEAF_ROWS or leaf.rows * leaf.columns > SMALLEST_PLANNED:
         return False
     if job.index_operand != NO_OPERAND:
         leaf.first_index = 0
-        leaf.index_step = space.strides[job.index_operand][last if job.along else 0]
-    (job.kernel.along if job.along else job.kernel.across)(<char*>states, &leaf)
+        leaf.index_step = space.strides[job.index_operand][last if along else 0]
+    (job.kernel.along if along else job.kernel.across)(<char*>states, &leaf)
     job.plan.program = program
     job.plan.row_strides[0] = space.strides[0][0]
     job.plan.column_strides[0] = space.strides[0][last]
@@ -419,16 +305,60 @@ cdef bint reduce_one_leaf(Job* job, const Program* program, const Reduction* red
     return True
 
 
-cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
-    cdef Job job
-    cdef Plan* plan = &job.plan
-    cdef Py_ssize_t n_groups = 1, tree_depth = 1
+cdef void choose_kernel(Job* job, const Program* program, const Reduction* reduction) noexcept:
     job.kernel = &table.reducers[<int>reduction.kind][reduction.dtype]
     job.divisor = reduction.divisor
     job.index_operand = NO_OPERAND
     if reduction.kind == ARGMIN or reduction.kind == ARGMAX:
         job.index_operand = 1 + program.n_inputs
 
+
+cdef Storage plan_reduction(
+    Job* job, Program* program, const Reduction* reduction, int n_threads, Py_ssize_t n_parts
+):
+    """Aim for at least `n_parts` work items. Return the job's scratch memory."""
+    cdef Py_ssize_t tree_depth = 1
+    cdef int n_kept = put_kept_axes_first(&program.space)
+    cdef Pair pair
+    cdef bint is_pair = find_pair(program, reduction, &pair)
+    cdef Py_ssize_t state_size = job.kernel.state_size
+    job.direction = choose_leaf(&job.plan, program, reduction, n_kept, state_size, is_pair)
+    n_states = count_results(job, job.plan.rows, job.plan.columns)
+    job.states_bytes = round_up(n_states * state_size, ALIGNMENT)
+    if is_pair:
+        lower_pair(job, pair, reduction.dtype)
+    else:
+        lower_program(job, reduction.dtype)
+    finish_plan(&job.plan, False)
+    tile_space(&job.plan, &job.space)
+
+    job.n_groups = job.n_leaves = job.run_length = job.n_runs = 1
+    for axis in range(job.space.ndim):
+        if axis < n_kept:
+            job.n_groups *= job.space.shape[axis]
+        else:
+            job.n_leaves *= job.space.shape[axis]
+    while job.run_length < job.n_leaves:
+        job.run_length *= 2
+        tree_depth += 1
+    while job.run_length > 1 and job.n_groups * job.n_runs < n_parts:
+        job.run_length //= 2
+        job.n_runs = ceil_div(job.n_leaves, job.run_length)
+    job.deciding_byte = deciding_byte(program, reduction, n_kept)
+    job.deciding_leaf = job.n_leaves
+    job.has_one_output = n_kept == 0 and not job.plan.repetition
+
+    job.thread_bytes = job.plan.scratch_bytes + (tree_depth + 1) * job.states_bytes
+    cdef Py_ssize_t n_run_states = (job.n_runs > 1) * job.n_groups * job.n_runs
+    cdef Storage scratch = allocate(n_threads * job.thread_bytes + n_run_states * job.states_bytes)
+    job.scratch = scratch.data
+    job.run_states = scratch.data + n_threads * job.thread_bytes
+    return scratch
+
+
+cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
+    cdef Job job
+    choose_kernel(&job, program, reduction)
     if program.space.ndim != 1 or program.space.shape[0] == 1:
         simplify(&program.space)
     if reduce_one_leaf(&job, program, reduction):
@@ -436,52 +366,31 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
     cdef double work = size_of(&program.space) * (
         work_per_element(program) + itemsize_of(reduction.dtype) * job.kernel.state_size / 24.0
     )
-    cdef int n_threads = threads_for(work), n_kept = put_kept_axes_first(&program.space)
-    cdef Pair pair
-    cdef bint is_pair = find_pair(program, reduction, &pair)
-    job.joins_rows = (
-        n_kept == 0 and not is_pair and join_short_rows(&job, program, itemsize_of(reduction.dtype))
-    )
-    if not job.joins_rows:
-        choose_leaf(&job, program, reduction, n_kept, is_pair)
-    if is_pair:
-        lower_pair(&job, pair, reduction.dtype)
-    else:
-        lower_program(&job, reduction.dtype)
-    finish_plan(plan, False)
-    tile_space(plan, &job.space)
-
-    job.n_leaves = 1
-    for axis in range(job.space.ndim):
-        if axis < n_kept:
-            n_groups *= job.space.shape[axis]
-        else:
-            job.n_leaves *= job.space.shape[axis]
-    job.run_length = 1
-    while job.run_length < job.n_leaves:
-        job.run_length *= 2
-        tree_depth += 1
-    job.n_runs = 1
+    cdef int n_threads = threads_for(work)
     cdef Py_ssize_t n_batches = batch_count(work, n_threads)
     cdef Py_ssize_t enough = n_threads * max(<Py_ssize_t>ITEMS_PER_THREAD, min(n_batches, 4096))
-    while work >= SMALL_WORK and job.run_length > 1 and n_groups * job.n_runs < enough:
-        job.run_length //= 2
-        job.n_runs = ceil_div(job.n_leaves, job.run_length)
-    job.deciding_byte = deciding_byte(program, reduction, n_kept)
-    job.deciding_leaf, job.has_one_output = job.n_leaves, n_kept == 0
-
-    job.thread_bytes = plan.scratch_bytes + (tree_depth + 1) * job.states_bytes
-    cdef Storage scratch = allocate(
-        n_threads * job.thread_bytes + (job.n_runs > 1) * n_groups * job.n_runs * job.states_bytes
-    )
-    job.scratch = scratch.data
-    job.run_states = scratch.data + n_threads * job.thread_bytes
-    if job.n_runs > 1 and job.deciding_byte != UNDECIDED and first_leaves_decide(&job, n_groups):
+    job.plan.repetition = NULL
+    _scratch = plan_reduction(&job, program, reduction, n_threads, enough * (work >= SMALL_WORK))
+    if job.n_runs > 1 and job.deciding_byte != UNDECIDED and first_leaves_decide(&job):
         return 0
     if n_batches == 1 and job.deciding_byte == UNDECIDED:
-        run_sweep(reduce_runs, &job, n_groups * job.n_runs, n_threads, work)
+        run_sweep(reduce_runs, &job, job.n_groups * job.n_runs, n_threads, work)
     else:
-        run_interruptibly(reduce_runs, &job, n_groups * job.n_runs, n_threads, work)
+        run_interruptibly(reduce_runs, &job, job.n_groups * job.n_runs, n_threads, work)
     if job.n_runs > 1:
-        merge_runs(&job, n_groups)
+        merge_runs(&job)
     return 0
+
+
+cdef object plan_repeated_reduction(
+    Task* task, Program* program, const Reduction* reduction, const Repetition* repetition,
+    int n_threads,
+):
+    """Return what keeps the task alive. The program's space is simplified."""
+    cdef Storage memory = allocate(sizeof(Job))
+    cdef Job* job = <Job*>memory.data
+    job.plan.repetition = repetition
+    choose_kernel(job, program, reduction)
+    scratch = plan_reduction(job, program, reduction, n_threads, 1)
+    task[0] = Task(reduce_runs, job, job.n_groups)
+    return memory, scratch

@@ -17,6 +17,8 @@ cdef class Pass:
     cdef Program* program
     cdef list inputs  # the views behind the program's inputs, which they keep alive
     cdef list nodes
+    cdef list storages  # of those nodes
+    cdef dict ready  # stand-ins for some pending storages; may be None
     cdef View obstacle  # a pending tensor to compute first; None if the program is too large
     cdef Walk[MAX_STEPS] node_walks
     cdef int[MAX_STEPS] node_values
@@ -26,7 +28,7 @@ cdef class Pass:
     cdef int add_input(self, View view, const Walk* walk) except -2
     cdef int add_node(self, View view, Node node, const Walk* walk) except -2
     cdef int add_step(self, Node node, const int* args) noexcept
-    cdef str describe(self)
+    cdef int record(self, str ending) except -1
 
 
 cdef Pass new_pass(Program* program, View model, int n_outputs)

@@ -11,8 +11,8 @@ from tensorcore._core.dtypes cimport itemsize_of
 from tensorcore._core.iteration cimport Space
 from tensorcore._core.limits cimport MAX_ARITY, MAX_OPERANDS, magnitude
 from tensorcore._core.program cimport FIRST_STEP, Operand, Step
-from tensorcore._core.view cimport INLINE, address_of
-from tensorcore._ops.graph cimport node_of
+from tensorcore._core.view cimport INLINE, address_of, new_view
+from tensorcore._ops.graph cimport current_session, is_abandoned, node_of
 from tensorcore._ops.launch cimport bind
 
 from tensorcore._core import op_table
@@ -105,7 +105,10 @@ cdef class Pass:
         cdef const Space* space = &self.program.space
         if node is None:
             return self.add_input(view, walk)
-        if view.dtype == node.loop.result and node.inputs:  # an abandoned node has none
+        if self.ready is not None and view.storage in self.ready:
+            stand_in = new_view(self.ready[view.storage], view.layout, view.dtype, True)
+            return self.add_input(stand_in, walk)
+        if node.loop != NULL and view.dtype == node.dtype and not is_abandoned(view.storage):
             for seen in range(len(self.nodes)):
                 if self.nodes[seen] is node:
                     if same_walk(walk, &self.node_walks[seen], space.ndim):
@@ -132,7 +135,7 @@ cdef class Pass:
             if view.storage is INLINE:
                 if operand.storage == NULL and memcmp(operand.data, data, itemsize) == 0:
                     return known
-            elif operand.data == data and memcmp(
+            elif operand.storage == <void*>view.storage and operand.data == data and memcmp(
                 space.strides[known], walk.strides, space.ndim * sizeof(Py_ssize_t)
             ) == 0:
                 return known
@@ -160,6 +163,7 @@ cdef class Pass:
         if seen == MAX_STEPS:
             return NO_VALUE
         self.nodes.append(node)
+        self.storages.append(view.storage)
         self.node_walks[seen], self.node_values[seen] = walk[0], self.add_step(node, args)
         return self.node_values[seen]
 
@@ -177,20 +181,28 @@ cdef class Pass:
         self.program.n_steps += 1
         return FIRST_STEP + self.program.n_steps - 1
 
-    cdef str describe(self):
+    cdef int record(self, str ending) except -1:
+        """Count the pass against its nodes, and describe it to whoever asked."""
         cdef const Program* program = self.program
+        for node in self.nodes:
+            (<Node>node).n_passes += 1
+        session = current_session()
+        if session is None or session.log is None:
+            return 0
         shape = tuple([program.space.shape[axis] for axis in range(program.space.ndim)])
         names = [
             op_table.LOOPS[program.steps[k].loop.number].op.name for k in range(program.n_steps)
         ]
         n_read = sum([(<View>view).storage is not INLINE for view in self.inputs])
-        return f"{shape}: reads {n_read}, writes {program.n_outputs}: {', '.join(names)}"
+        steps = ", ".join(names) + ending
+        session.log.append(f"{shape}: reads {n_read}, writes {program.n_outputs}: {steps}")
+        return 0
 
 
 cdef Pass new_pass(Program* program, View model, int n_outputs):
     """Start a program over the model's shape. Its caller binds the outputs and their strides."""
     cdef Pass self = Pass.__new__(Pass)
-    self.program, self.inputs, self.nodes = program, [], []
+    self.program, self.inputs, self.nodes, self.storages = program, [], [], []
     program.n_outputs, program.n_inputs, program.n_steps = n_outputs, 0, 0
     program.space.ndim, program.space.n_operands = model.layout.ndim, n_outputs
     for axis in range(model.layout.ndim):

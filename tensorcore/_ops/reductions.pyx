@@ -40,8 +40,9 @@ from tensorcore._core.view cimport address_of, is_fusing
 from tensorcore._ops.copying cimport convert, initialize
 from tensorcore._ops.float_errors cimport any_flag_raised, clear_flags, errors_matter, replay
 from tensorcore._ops.launch cimport bind, bind_inputs, common_backend, fill_new, spread_inputs
-from tensorcore._ops.pending cimport pass_ending_in
+from tensorcore._ops.pending cimport defer_node, start_reduction
 from tensorcore._ops.results cimport broadcast_layout, layout_like, new_result, new_tensor
+from tensorcore._ops.scheduling cimport pass_ending_in
 
 import numpy as np
 
@@ -173,6 +174,19 @@ cdef View run(
     return out
 
 
+cdef View defer_reduction(str name, const Request* request, View x):
+    """The result, to be computed together with what uses it; or None if now is the time."""
+    if request.kind in (ARGMIN, ARGMAX) or is_complex(x.dtype):
+        return None
+    node = start_reduction(x, result_layout(x.layout, request), request.dtype)
+    if node is None:
+        return None
+    node.reduction, node.reduction_name = choose_reducer(request, x.dtype), name
+    node.space.ndim = x.layout.ndim
+    place_output(&node.space, request, node.layout)
+    return defer_node(node, backend_of(x), (x,))
+
+
 cdef View reduce(str name, Request request, View x):
     """VARIANCE and DEVIATION take real elements only."""
     cdef Backend backend = backend_of(x)
@@ -190,6 +204,8 @@ cdef View reduce(str name, Request request, View x):
     cdef bint watches = signals and backend.device is HOST and errors_matter()
     if watches:
         clear_flags()
+    elif is_fusing and (deferred := defer_reduction(name, &request, x)) is not None:
+        return deferred
     cdef View out = run(name, &request, backend, x.layout, NULL, (x,))
     if watches and any_flag_raised():
         axes = tuple([axis for axis in range(x.layout.ndim) if request.axes >> axis & 1])

@@ -27,7 +27,7 @@ from tensorcore._tensor.importing cimport as_operands, as_view
 
 from tensorcore._tensor.selection import nonzero
 
-from tensorcore._ops.pending import run_fused
+from tensorcore._ops.sessions import run_fused
 
 cdef Op CLIP = find_op("clip"), WHERE = find_op("where"), EQUAL = find_op("equal")
 cdef Op MAXIMUM = find_op("maximum"), MINIMUM = find_op("minimum"), COPY = find_op("copy")

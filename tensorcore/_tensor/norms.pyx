@@ -19,7 +19,7 @@ from tensorcore._ops.reductions cimport (
 from tensorcore._ops.views cimport with_layout, without_axes
 from tensorcore._tensor.importing cimport as_view
 
-from tensorcore._ops.pending import run_fused
+from tensorcore._ops.sessions import run_fused
 
 cdef str NAME = "vector_norm"
 cdef Op ABS = find_op("abs"), POW = find_op("pow"), NOT_EQUAL = find_op("not_equal")

@@ -43,7 +43,7 @@ from tensorcore._ops.views cimport broadcast, complex_part
 from tensorcore._tensor.destinations cimport deliver
 from tensorcore._tensor.importing cimport as_view, as_view_beside
 
-from tensorcore._ops.pending import run_fused
+from tensorcore._ops.sessions import run_fused
 
 cdef Op WHERE = find_op("where"), SQRT = find_op("sqrt")
 cdef Op ADD = find_op("add"), SUBTRACT = find_op("subtract"), DIVIDE = find_op("divide")

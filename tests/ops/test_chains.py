@@ -32,7 +32,8 @@ def run_random_steps(seed, inputs):
             values.append(pick(rng, UNARY)(values[-1]))
         elif kind == 1:
             masks.append(pick(rng, COMPARISONS)(*pair))
-            values.append(tc.where(pick(rng, masks), *[values[-1], operand()][:: pick(rng, [1, -1])]))
+            choices = [values[-1], operand()][:: pick(rng, [1, -1])]
+            values.append(tc.where(pick(rng, masks), *choices))
         else:
             values.append(pick(rng, BINARY)(*pair))
     return values[-1], pick(rng, values + masks)
