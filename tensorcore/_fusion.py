@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from tensorcore._ops.sessions import FusedFunction, run_fused
+from tensorcore._ops.sessions import FusedFunction, list_passes
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -35,6 +35,4 @@ def fused_passes(
     >>> tc.fused_passes(lambda x: (tc.exp(x) + 1).sum(), tc.ones(10_000))
     ['(10000,): reads 1, writes 1: exp, add, then sum']
     """
-    passes: list[str] = []
-    run_fused(function, args, options, passes, True)
-    return passes
+    return list_passes(function, args, options)

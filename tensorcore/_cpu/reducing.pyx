@@ -53,7 +53,7 @@ from tensorcore._cpu.threads cimport SMALL_WORK, run_sweep, threads_for
 
 cdef enum:
     SMALLEST_PLANNED = 1024  # elements
-    FEWEST_PLANNED_RESULTS = 128
+    FEW_RESULTS = 128
     ITEMS_PER_THREAD = 16
     UNDECIDED = -1
 
@@ -120,7 +120,8 @@ cdef void store_results(const Job* job, char* target, char* states, Py_ssize_t n
     cdef double[LEAF_COLUMNS][2] converted
     cdef const Plan* plan = &job.plan
     cdef int dtype = plan.program.operands[0].dtype
-    cdef Py_ssize_t stride = plan.row_strides[0] if job.direction != ACROSS else plan.column_strides[0]
+    cdef bint across = job.direction == ACROSS
+    cdef Py_ssize_t stride = plan.column_strides[0] if across else plan.row_strides[0]
     cdef bint in_place = stride == 1 or n == 1
     cdef (char*)[2] args
     args[0], args[1] = states, target if in_place else <char*>converted
@@ -278,7 +279,7 @@ cdef int deciding_byte(const Program* program, const Reduction* reduction, int n
 
 cdef bint reduce_one_leaf(Job* job, const Program* program, const Reduction* reduction) noexcept:
     """The short way for a small contiguous matrix or vector, which needs no plan."""
-    cdef double[FEWEST_PLANNED_RESULTS][4] states
+    cdef double[FEW_RESULTS][4] states
     cdef const Space* space = &program.space
     cdef int last = space.ndim - 1
     if program.n_steps or program.operands[1].dtype != reduction.dtype or last > 1:
@@ -292,7 +293,7 @@ cdef bint reduce_one_leaf(Job* job, const Program* program, const Reduction* red
     cdef bint along = space.strides[0][last] == 0
     job.direction = ALONG if along else ACROSS
     cdef Py_ssize_t n = count_results(job, leaf.rows, leaf.columns)
-    if n > FEWEST_PLANNED_RESULTS or leaf.rows > LEAF_ROWS or leaf.rows * leaf.columns > SMALLEST_PLANNED:
+    if n > FEW_RESULTS or leaf.rows > LEAF_ROWS or leaf.rows * leaf.columns > SMALLEST_PLANNED:
         return False
     if job.index_operand != NO_OPERAND:
         leaf.first_index = 0

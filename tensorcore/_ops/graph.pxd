@@ -13,6 +13,7 @@ from tensorcore._core.view cimport View
 @cython.final
 @cython.no_gc
 cdef class Session:
+    cdef Session older  # another thread's
     cdef long thread
     cdef size_t era
     cdef list log  # of passes, if someone asked for it
@@ -36,12 +37,14 @@ cdef class Node:
     cdef int n_passes  # that have computed it without keeping it
 
 
-cdef list sessions
+cdef Session newest_session  # of any thread
 cdef dict pending  # its keys are the addresses of the pending storages, oldest first
 cdef list exposed  # the address ranges that were exported writable while any session ran
 
 cdef Session current_session()
-cdef void update_watch() noexcept
+cdef void add_session(Session session) noexcept
+cdef void remove_session(Session session) noexcept
+cdef list all_sessions()
 cdef View add_node(Node node, tuple inputs, object device)
 cdef void take_memory(Storage storage, Storage donor) noexcept
 cdef int abandon(Storage storage) except -1

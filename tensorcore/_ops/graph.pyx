@@ -13,7 +13,7 @@ from tensorcore._core.storage cimport new_storage
 from tensorcore._core.view cimport INLINE, new_view
 from tensorcore._cpu.allocators cimport current_allocator
 
-sessions, pending, exposed = [], {}, []
+newest_session, pending, exposed = None, {}, []
 
 
 @cython.final
@@ -34,15 +34,44 @@ cdef class Node:
 
 
 cdef Session current_session():
-    cdef long thread = PyThread_get_thread_ident()
-    for session in sessions:
-        if (<Session>session).thread == thread:
-            return <Session>session
-    return None
+    cdef Session session = newest_session
+    while session is not None and session.thread != PyThread_get_thread_ident():
+        session = session.older
+    return session
 
 
-cdef void update_watch() noexcept:
-    views.is_fusing = len(sessions) > 0 or len(pending) > 0
+cdef void add_session(Session session) noexcept:
+    global newest_session
+    session.older, newest_session = newest_session, session
+    update_watch()
+
+
+cdef void remove_session(Session session) noexcept:
+    global newest_session
+    cdef Session newer = newest_session
+    if newer is session:
+        newest_session = session.older
+    else:
+        while newer.older is not session:
+            newer = newer.older
+        newer.older = session.older
+    session.older = None
+    if exposed and newest_session is None:
+        exposed.clear()
+    update_watch()
+
+
+cdef list all_sessions():
+    cdef Session session = newest_session
+    cdef list found = []
+    while session is not None:
+        found.append(session)
+        session = session.older
+    return found
+
+
+cdef inline void update_watch() noexcept:
+    views.is_fusing = newest_session is not None or len(pending) > 0
 
 
 cdef void forget(void* storage) noexcept:

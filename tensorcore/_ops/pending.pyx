@@ -23,8 +23,8 @@ from tensorcore._ops.graph cimport (
     is_abandoned,
     is_reduction,
     node_of,
+    newest_session,
     pending,
-    sessions,
     survey,
 )
 from tensorcore._ops.launch cimport bind, common_backend, may_share_memory, write_into
@@ -206,7 +206,7 @@ cdef int settle(View view, Access access) except -1:
     if access == READ or view.read_only:
         return 0
     cdef size_t low = <size_t>storage.data, high = low + storage.nbytes
-    if access == SHARE and sessions:
+    if access == SHARE and newest_session is not None:
         note_export(low, high)
     if has_readers(low, high):
         compute_held(None)

@@ -7,9 +7,11 @@ def run_fused(
     function: Callable[..., _Result],
     args: tuple[Any, ...],
     options: dict[str, Any],
-    log: list[str] | None = None,
     may_compile: bool = False,
 ) -> _Result: ...
+def list_passes(
+    function: Callable[..., object], args: tuple[Any, ...], options: dict[str, Any]
+) -> list[str]: ...
 
 @final
 class FusedFunction:

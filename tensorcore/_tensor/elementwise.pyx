@@ -9,6 +9,7 @@ from tensorcore._core.dtypes cimport BOOL, NO_DTYPE, UINT64, DType, check_cast, 
 from tensorcore._core.limits cimport MAX_ARITY
 from tensorcore._core.ndarrays cimport view_of_ndarray
 from tensorcore._core.ops cimport find_op
+from tensorcore._core.vectorcall cimport use_vectorcall
 from tensorcore._core.view cimport View, on_host
 from tensorcore._ops.conditional cimport apply_where
 from tensorcore._ops.copying cimport convert
@@ -28,13 +29,9 @@ from tensorcore._core import op_table
 
 cdef extern from *:
     """
-    #define TC_USE_VECTORCALL(self, slot) \\
-        (Py_TYPE(self)->tp_vectorcall_offset = (char*)(slot) - (char*)(self), \\
-         Py_TYPE(self)->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL)
     #define TC_CALL_SLOT(self, args, options) Py_TYPE(self)->tp_call(self, args, options)
     """
     object call_slot "TC_CALL_SLOT"(object self, tuple args, dict options)
-    void use_vectorcall "TC_USE_VECTORCALL"(object self, void** slot)
     Py_ssize_t PyVectorcall_NARGS(size_t count_and_flag)
 
 cnp.import_array()

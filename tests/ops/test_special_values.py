@@ -179,3 +179,14 @@ def test_any_byte_but_zero_is_true(device, rng):
     for name, axis in itertools.product(["sum", "prod", "max", "argmax", "argmin", "all"], [0, 1]):
         expected = getattr(np, name)((raw[0] != 0).reshape(35, 2), axis)
         assert_equal(getattr(tc, name)(odd[0].reshape(35, 2), axis), expected)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("function", [tc.exp, tc.log])
+def test_a_special_neighbour_changes_no_bits(rng, function, dtype):
+    limit = 86.9 if dtype == "float32" else 707.9
+    halves = (np.arange(-120, 120) + 0.5) * np.log(2)  # where rounding the exponent is a tie
+    values = np.concatenate([rng.uniform(-limit, limit, 100_000), halves]).astype(dtype)
+    values = np.exp(values / 2) if function is tc.log else values
+    among_nans = np.stack([values, np.full_like(values, np.nan)], axis=1)
+    assert np.array_equal(function(values).numpy(), function(among_nans).numpy()[:, 0])

@@ -62,12 +62,16 @@ template <class T> TC_FN T either(bool condition, T a, T b) {
 }
 template <class T> TC_FN T at_most(T x, T limit) { return either(x > limit, limit, x); }
 
-template <class T> TC_FN T exp(T x) {
-    x = ::copysign(at_most(T(::fabs(x)), T(is_single<T> ? 105 : 750)), x);
+template <class T> TC_FN bool has_easy_exp(T x) { return T(::fabs(x)) < (is_single<T> ? 87 : 708); }
+
+// `IsEasy` promises what has_easy_exp() tests. It saves time, and never changes the bits.
+template <class T, bool IsEasy = false> TC_FN T exp(T x) {
+    if (!IsEasy) x = ::copysign(at_most(T(::fabs(x)), T(is_single<T> ? 105 : 750)), x);
+    Exponential<T> e(x, exponent_bias<T>);
     // Scaling in two halves reaches the subnormal numbers and infinity.
-    Exponential<T> e(x, 2 * exponent_bias<T>);
-    T half = power_of_two<T>(e.k >> 1);
-    return multiply_add(half, e.rest, half) * power_of_two<T>(e.k - (e.k >> 1));
+    Bits<T> both = e.k + exponent_bias<T>, first = IsEasy ? e.k : both >> 1;
+    T scale = power_of_two<T>(first), scaled = multiply_add(scale, e.rest, scale);
+    return IsEasy ? scaled : scaled * power_of_two<T>(both - first);
 }
 
 // exp(x) - 1, for x whose exponential is a normal number.
@@ -125,7 +129,13 @@ template <class T> TC_FN T normal_log(T x, T power) {
     return multiply_add(k, ln2_high<T>, small + f);
 }
 
-template <class T> TC_FN T log(T x) {
+template <class T> TC_FN bool has_easy_log(T x) {
+    const Bits<T> least = bit_cast<Bits<T>>(T(0x1p-100));
+    return Bits<T>(bit_cast<Bits<T>>(x) - least) < infinity_bits<T> - least;
+}
+
+template <class T, bool IsEasy = false> TC_FN T log(T x) {
+    if (IsEasy) return normal_log(x, T(-0.0));  // adding -0 takes no instruction
     bool is_tiny = x < T(0x1p-100);
     T result = normal_log(is_tiny ? x * T(0x1p64) : x, is_tiny ? T(-64) : T(0));
     T special = x == 0 ? -infinity<T>() : x < 0 ? not_a_number<T>() : x;
