@@ -35,7 +35,7 @@ from tensorcore._cpu.threads import get_num_threads, set_num_threads
 from tensorcore._dtype_functions import can_cast, finfo, iinfo, isdtype, result_type
 from tensorcore._files import load, save
 from tensorcore._fusion import fuse, fused_passes
-from tensorcore._grids import broadcast_arrays, broadcast_shapes, diag, meshgrid, trace, tril, triu
+from tensorcore._grids import broadcast_arrays, broadcast_shapes, diag, meshgrid, trace
 from tensorcore._memory import empty_cache, memory_stats
 from tensorcore._numpy import methods as _methods
 from tensorcore._numpy.names import *  # noqa: F403
@@ -129,7 +129,7 @@ from tensorcore._tensor.selection import (
     take,
     take_along_axis,
 )
-from tensorcore._tensor.shifting import diff, roll, tile
+from tensorcore._tensor.shifting import diff, roll, tile, tril, triu
 from tensorcore._tensor.spacing import arange, linspace
 from tensorcore._tensor.statistics import (
     all,

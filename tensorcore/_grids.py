@@ -1,11 +1,10 @@
-"""Broadcasting several tensors at once, coordinate grids, and parts of matrices."""
+"""Broadcasting several tensors at once, coordinate grids, and diagonals."""
 
 import operator
 from typing import Any, SupportsIndex
 
 from tensorcore._core.layout import Layout
-from tensorcore._tensor.arithmetic import where
-from tensorcore._tensor.creation import asarray, from_layout, zeros
+from tensorcore._tensor.creation import asarray, zeros
 from tensorcore._tensor.manipulation import broadcast_to, diagonal
 from tensorcore._tensor.tensor import Tensor
 from tensorcore._typing import DTypeLike, Integers, TensorLike
@@ -59,32 +58,6 @@ def meshgrid(
     if not sparse:
         grids = broadcast_arrays(*grids)
     return tuple(grid.copy() for grid in grids) if copy else grids
-
-
-def _at_most_diagonal(name: str, x: Tensor, k: int) -> Tensor:
-    """The mask of the elements on or below diagonal k. A vector counts as every row."""
-    if x.ndim == 0:
-        raise ValueError(f"{name}: a tensor of shape () has no diagonals")
-    if x.size == 0 and x.ndim > 1:
-        return zeros((), bool, device=x.device)
-    n_rows, n_columns = x.shape[-min(x.ndim, 2)], x.shape[-1]
-    k = min(max(k, -n_rows), n_columns)
-    # Each row is the one above, moved one step to the right.
-    diagonals = zeros(n_rows + n_columns, bool, device=x.device)
-    diagonals[: n_rows + k] = True
-    return from_layout(diagonals, Layout((n_rows, n_columns), (-1, 1), offset=max(n_rows - 1, 0)))
-
-
-def tril(x: TensorLike, /, k: SupportsIndex = 0) -> Tensor:
-    """A copy with zeros above diagonal k of the last two axes."""
-    x = asarray(x)
-    return where(_at_most_diagonal("tril", x, operator.index(k)), x, False)
-
-
-def triu(x: TensorLike, /, k: SupportsIndex = 0) -> Tensor:
-    """A copy with zeros below diagonal k of the last two axes."""
-    x = asarray(x)
-    return where(_at_most_diagonal("triu", x, operator.index(k) - 1), False, x)
 
 
 def diag(x: TensorLike, /, k: SupportsIndex = 0) -> Tensor:

@@ -80,6 +80,8 @@ def pad(x: TensorLike, /, pad_width: Any, mode: Any = "constant", **options: Any
     is_fortran = x.layout.is_f_contiguous and not x.layout.is_c_contiguous
     padded = empty(shape, x.dtype, "F" if is_fortran else "C", device=x.device)
     value = options.get("constant_values", 0)
+    if type(value) is int and x.dtype.kind == "u":
+        value %= 1 << 8 * x.itemsize  # as in NumPy, -1 is the highest
     is_filled = is_constant and type(value) in (int, float) and padded.nbytes < _FEW_BYTES
     if is_filled:
         padded[...] = value

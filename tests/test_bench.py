@@ -48,3 +48,11 @@ def test_a_seed_fixes_the_sweep():
     assert first == again
     assert first.splitlines()[1:] != other.splitlines()[1:]
     compile(first.split("\n", 1)[1].replace("\n    ", "\n"), "cases", "exec")
+
+
+def test_scaling_has_a_row_for_each_kind_chosen():
+    output = python("-m", "bench.scaling", "-k", "gather|FFT", "--mb", "0.1")
+    assert [line.split("|")[1].strip() for line in output.splitlines()[3:]] == [
+        "gather",
+        "batched FFT",
+    ]

@@ -26,7 +26,7 @@ from tensorcore._tensor import (
 )
 
 _SAME_NAME = {
-    _grids: "broadcast_arrays diag meshgrid trace tril triu",
+    _grids: "broadcast_arrays diag meshgrid trace",
     _padding: "pad",
     arithmetic: "allclose imag isclose real round",
     creation: "astype copy empty_like full_like ones_like zeros_like",
@@ -44,7 +44,7 @@ _SAME_NAME = {
     norms: "count_nonzero",
     products: "dot inner matmul matvec outer tensordot vdot vecdot vecmat",
     quantiles: "median nanmedian",
-    shifting: "diff roll tile",
+    shifting: "diff roll tile tril triu",
     signals: "convolve correlate gradient trapezoid",
     spellings: (
         "angle array_equal can_cast clip copyto cross degrees fabs fill_diagonal fliplr flipud "

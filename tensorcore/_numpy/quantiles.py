@@ -21,58 +21,82 @@ from tensorcore._tensor.selection import take_along_axis
 from tensorcore._tensor.tensor import Tensor
 
 _FEW_QUANTILES = 4  # more are found all at once
+_LONG_LINE = 20_000  # in a longer one, a few passes are quicker than a sort
 
 
-def _sorted_lines(a: Tensor, axis: Any, keepdims: bool) -> tuple[Tensor, list[int]]:
-    """The reduced axes as one sorted last axis, and the shape of a result."""
+def _lines(a: Tensor, axis: Any, keepdims: bool) -> tuple[Tensor, list[int]]:
+    """The reduced axes as one last axis, and the shape of a result."""
     if axis is None:
-        return sort(a, None), [1] * (a.ndim if keepdims else 0)
+        return a.reshape(-1), [1] * (a.ndim if keepdims else 0)
     axes = normalize_axis_tuple(axis, a.ndim)
     kept = [length for k, length in enumerate(a.shape) if k not in axes]
     lines = moveaxis(a, axes, range(-len(axes), 0)).reshape(*kept, -1)
     ones = [1 if k in axes else length for k, length in enumerate(a.shape)]
-    return sort(lines), ones if keepdims else kept
+    return lines, ones if keepdims else kept
 
 
-def _unless_nan(lines: Tensor, values: Tensor, shape: list[int]) -> Tensor:
+def _bracketed(line: Tensor, sample: Tensor, start: int, stop: int) -> Tensor | None:
+    """`sort(line)[start:stop]`, from the values near those of a sorted sample; None if it misled."""
+    middle, margin = start * sample.size // line.size, 3 * math.isqrt(sample.size)
+    if not margin <= middle < sample.size - margin:
+        return None
+    low, high = sample[middle - margin], sample[middle + margin]
+    before = int((line < low).sum())
+    near = line[(line >= low) & (line <= high)]
+    if not before <= start < stop <= before + near.size:
+        return None
+    return sort(near)[start - before : stop - before]
+
+
+def _in_order(lines: Tensor, spans: list[tuple[int, int]]) -> tuple[list[Tensor], Tensor]:
+    """Those spans of the sorted lines, and each line's last element."""
+    if lines.ndim == 1 and lines.size > _LONG_LINE:
+        sample = sort(lines[:: int(lines.size ** (1 / 3)) | 1])
+        found = [part for span in spans if (part := _bracketed(lines, sample, *span)) is not None]
+        if len(found) == len(spans):
+            return found, lines.max()
+    lines = sort(lines)
+    return [lines[..., start:stop] for start, stop in spans], lines[..., -1]
+
+
+def _unless_nan(lasts: Tensor, values: Tensor, shape: list[int]) -> Tensor:
     """NaN sorts last, and spoils its line."""
-    if lines.dtype.kind == "f":
-        values = where(elementwise.isnan(lines[..., -1]), math.nan, values)
+    if lasts.dtype.kind == "f":
+        values = where(elementwise.isnan(lasts), math.nan, values)
     return values.reshape(shape) if shape else values[()]
 
 
 def median(a: Tensor, /, axis: Any = None, *, keepdims: bool = False) -> Any:
     if not (is_real(a) and a.size):
         return NotImplemented
-    lines, shape = _sorted_lines(a, axis, keepdims)
+    lines, shape = _lines(a, axis, keepdims)
     count = lines.shape[-1]
-    return _unless_nan(lines, lines[..., (count - 1) // 2 : count // 2 + 1].mean(-1), shape)
+    (middles,), lasts = _in_order(lines, [((count - 1) // 2, count // 2 + 1)])
+    return _unless_nan(lasts, middles.mean(-1), shape)
 
 
 def _last_numbers(lines: Tensor) -> Tensor:
-    """In each line, the position before the first NaN; or 0."""
+    """In each line, the position before the first NaN once it is sorted; or 0."""
     return elementwise.maximum((lines == lines).sum(-1, keepdims=True) - 1, 0)
 
 
 def nanmedian(a: Tensor, /, axis: Any = None, *, keepdims: bool = False) -> Any:
     if not (a.dtype.char in "fd" and a.size):
         return median(a, axis, keepdims=keepdims)
-    lines, shape = _sorted_lines(a, axis, keepdims)
-    last = _last_numbers(lines)
+    lines, shape = _lines(a, axis, keepdims)
+    lines, last = sort(lines), _last_numbers(lines)
     middles = take_along_axis(lines, concat([last >> 1, (last + 1) >> 1], -1), -1)
     return middles.mean(-1).reshape(shape)[()]
 
 
-def _interpolate(lines: Tensor, fraction: float, dtype: Any) -> Tensor:
-    position = (lines.shape[-1] - 1) * fraction
-    below = math.floor(position)
-    low, high = lines[..., below], lines[..., min(below + 1, lines.shape[-1] - 1)]
-    gap, weight = (high - low).astype(dtype), position - below
+def _interpolate(pairs: Tensor, weight: float, dtype: Any) -> Tensor:
+    low, high = pairs[..., 0], pairs[..., -1]
+    gap = (high - low).astype(dtype)
     return low + gap * weight if weight < 0.5 else high - gap * (1 - weight)
 
 
 def _interpolate_all(lines: Tensor, last: Any, fractions: Tensor, dtype: Any) -> Tensor:
-    """As _interpolate for each fraction, along a new first axis. Each line ends at `last`."""
+    """The quantile for each fraction, along a new first axis. Each line ends at `last`."""
     positions = last * fractions.reshape(*[1] * (lines.ndim - 1), -1)
     below = positions.astype("int64")
     low = take_along_axis(lines, below, -1)
@@ -94,18 +118,24 @@ def quantiles_out_of(whole: int, skips_nan: bool = False) -> Callable[..., Any]:
         shares = fractions.ravel().tolist()
         if not all(0 <= share <= 1 for share in shares):
             return NotImplemented
-        lines, shape = _sorted_lines(a, axis, keepdims)
+        lines, shape = _lines(a, axis, keepdims)
         if a.dtype.kind != "f":  # the gap between two integers may not fit their dtype
             lines = lines if a.dtype.itemsize == 8 else lines.astype("int64")
         dtype = result_type(a, 1.0 if type(q) in NUMBERS else "float64")
+        count = lines.shape[-1]
         if len(shares) > _FEW_QUANTILES or skips_nan:
-            last = _last_numbers(lines) if skips_nan else lines.shape[-1] - 1
+            lines, last = sort(lines), _last_numbers(lines) if skips_nan else count - 1
             values = _interpolate_all(lines, last, fractions.to_device(a.device), dtype)
             whole_shape = [*fractions.shape, *shape]
             if skips_nan:
                 return values.reshape(whole_shape)[()]
-            return _unless_nan(lines, values, whole_shape)
-        results = [_unless_nan(lines, _interpolate(lines, share, dtype), shape) for share in shares]
+            return _unless_nan(lines[..., -1], values, whole_shape)
+        positions = [(count - 1) * share for share in shares]
+        pairs, lasts = _in_order(lines, [(int(at), min(int(at) + 2, count)) for at in positions])
+        results = [
+            _unless_nan(lasts, _interpolate(pair, position % 1, dtype), shape)
+            for pair, position in zip(pairs, positions, strict=True)
+        ]
         return stack(results) if fractions.ndim else results[0]
 
     return native

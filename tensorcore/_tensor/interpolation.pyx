@@ -1,6 +1,6 @@
 """np.interp of host tensors, on all threads."""
 
-from libc.math cimport INFINITY, isnan
+from libc.math cimport INFINITY, isfinite, isnan
 
 from tensorcore._core.backend cimport find_backend
 from tensorcore._core.dtypes cimport FLOAT64, is_complex
@@ -53,6 +53,15 @@ cdef void interpolate(
         for k in range(count):
             points[k] = (<double*>(operands[0] + (first + k) * steps[0]))[0]
             low, high = min(low, points[k]), max(high, points[k])  # which pass over NaN
+        if start + 1 < curve.count and curve.xs[start] < low and high < curve.xs[start + 1]:
+            x, y = curve.xs[start], curve.ys[start]
+            slope = (curve.ys[start + 1] - y) / (curve.xs[start + 1] - x)
+            if isfinite(slope) and isfinite(curve.xs[start + 1] - x):
+                for k in range(count):
+                    target = <double*>(operands[1] + (first + k) * steps[1])
+                    target[0] = slope * (points[k] - x) + y
+                first += count
+                continue
         # Rising points lie just after the last ones, and need only a short search.
         span = 1
         while start + span < curve.count and not high < curve.xs[start + span]:

@@ -8,10 +8,15 @@ from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
 from tensorcore._core.backend cimport find_backend
 from tensorcore._core.dtypes cimport (
     BOOL,
+    COMPLEX64,
+    COMPLEX128,
+    FLOAT32,
     FLOAT64,
+    INT32,
     INT64,
     N_DTYPES,
     NO_DTYPE,
+    UINT8,
     is_integer,
     itemsize_of,
     match_dtype,
@@ -23,6 +28,20 @@ from tensorcore._core.numbers cimport compare_to_range, load_number, python_type
 from tensorcore._core.view cimport READ, acquire, address_of, on_host
 from tensorcore._ops.copying cimport read_number, to_host
 from tensorcore._ops.results cimport new_tensor
+
+cdef extern from "Python.h":
+    ctypedef struct Py_complex:
+        double real
+        double imag
+    ctypedef struct PyComplexObject:
+        Py_complex cval
+
+ctypedef fused Everyday:
+    double
+    float
+    long
+    int
+    unsigned char
 
 cnp.import_array()
 
@@ -93,6 +112,11 @@ cdef char* fill(
             continue
         if dtype == FLOAT64 and type(item) is float:
             (<double*>element)[0] = item
+        elif dtype == COMPLEX128 and type(item) is complex:
+            (<Py_complex*>element)[0] = (<PyComplexObject*>item).cval
+        elif dtype == COMPLEX64 and type(item) is complex:
+            value = (<PyComplexObject*>item).cval
+            (<float*>element)[0], (<float*>element)[1] = value.real, value.imag
         elif python_type_of(item) == NO_DTYPE:
             store_number(name, element, dtype, wrapped(number_in(item), dtype))
         else:
@@ -139,20 +163,34 @@ cdef View from_nested(str name, object data, DType dtype):
     return result
 
 
+cdef list list_of(Everyday* first, Py_ssize_t stride, Py_ssize_t length):
+    cdef list items = PyList_New(length)
+    for position in range(length):
+        item = <object>first[position * stride]
+        Py_INCREF(item)
+        PyList_SET_ITEM(items, position, item)
+    return items
+
+
 cdef object nest(const char* element, DType dtype, Layout layout, int axis):
     if axis == layout.ndim:
         return load_number(element, dtype)
-    cdef list items = PyList_New(layout.shape[axis])
-    cdef Py_ssize_t step = layout.strides[axis] * itemsize_of(dtype)
-    for position in range(layout.shape[axis]):
-        if axis + 1 == layout.ndim and dtype == FLOAT64:
-            item = <object>(<double*>(element + position * step))[0]
-        elif axis + 1 == layout.ndim and dtype == INT64:
-            item = <object>(<long*>(element + position * step))[0]
-        elif axis + 1 == layout.ndim:
-            item = load_number(element + position * step, dtype)
-        else:
-            item = nest(element + position * step, dtype, layout, axis + 1)
+    cdef Py_ssize_t stride = layout.strides[axis], length = layout.shape[axis]
+    cdef bint is_last = axis + 1 == layout.ndim
+    if is_last and dtype == FLOAT64:
+        return list_of(<double*>element, stride, length)
+    if is_last and dtype == FLOAT32:
+        return list_of(<float*>element, stride, length)
+    if is_last and dtype == INT64:
+        return list_of(<long*>element, stride, length)
+    if is_last and dtype == INT32:
+        return list_of(<int*>element, stride, length)
+    if is_last and dtype == UINT8:
+        return list_of(<unsigned char*>element, stride, length)
+    cdef list items = PyList_New(length)
+    for position in range(length):
+        first = element + position * stride * itemsize_of(dtype)
+        item = load_number(first, dtype) if is_last else nest(first, dtype, layout, axis + 1)
         Py_INCREF(item)
         PyList_SET_ITEM(items, position, item)
     return items

@@ -7,16 +7,16 @@ from tensorcore._core.layout cimport Layout, blank_layout, dense_layout
 from tensorcore._core.limits cimport MAX_NDIM, mul_overflows
 from tensorcore._core.ops cimport Op, find_op
 from tensorcore._core.view cimport View
-from tensorcore._ops.copying cimport assign, convert
+from tensorcore._ops.copying cimport assign, convert, initialize
 from tensorcore._ops.elementwise cimport apply
-from tensorcore._ops.results cimport layout_like, new_tensor
+from tensorcore._ops.results cimport layout_like, new_tensor, truth
 from tensorcore._ops.views cimport broadcast, with_layout
 from tensorcore._tensor.importing cimport as_view
 from tensorcore._tensor.joining cimport as_parts, flat, join, slab
 
 import operator
 
-cdef Op SUBTRACT = find_op("subtract"), NOT_EQUAL = find_op("not_equal")
+cdef Op SUBTRACT = find_op("subtract"), NOT_EQUAL = find_op("not_equal"), WHERE = find_op("where")
 
 
 cdef tuple one_or_many(object value):
@@ -140,6 +140,36 @@ def diff(x, /, n=1, axis=-1, prepend=None, append=None):
         length = view.layout.shape[along] - 1
         view = apply(op, (slab(view, along, 1, length), slab(view, along, 0, length)))
     return view
+
+
+cdef View lower_mask(str name, View x, object k):
+    """True on and below diagonal k. A vector counts as every row."""
+    cdef int ndim = x.layout.ndim
+    if ndim == 0:
+        raise ValueError(f"{name}: a tensor of shape () has no diagonals")
+    if x.layout.size == 0 and ndim > 1:
+        return truth(False)
+    cdef Py_ssize_t n_rows = x.layout.shape[max(ndim - 2, 0)], n_columns = x.layout.shape[ndim - 1]
+    cdef Py_ssize_t count = <object>n_rows + n_columns
+    cdef View diagonals = new_tensor(backend_of(x), dense_layout(1, &count), BOOL, True)
+    initialize(name, slab(diagonals, 0, 0, min(max(k + n_rows, 0), count)), True)
+    # Each row is the one above, moved one step to the right.
+    cdef Layout layout = blank_layout(2)
+    layout.shape[0], layout.strides[0], layout.offset = n_rows, -1, max(n_rows - 1, 0)
+    layout.shape[1], layout.strides[1] = n_columns, 1
+    return with_layout(diagonals, layout.seal(), True)
+
+
+def tril(x, /, k=0):
+    """A copy with zeros above diagonal k of the last two axes."""
+    cdef View view = as_view("tril", x)
+    return apply(WHERE, (lower_mask("tril", view, operator.index(k)), view, False))
+
+
+def triu(x, /, k=0):
+    """A copy with zeros below diagonal k of the last two axes."""
+    cdef View view = as_view("triu", x)
+    return apply(WHERE, (lower_mask("triu", view, operator.index(k) - 1), False, view))
 
 
 def sliding_window_view(x, /, window_shape, axis=None):

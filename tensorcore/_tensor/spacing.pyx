@@ -34,7 +34,7 @@ from tensorcore._tensor.importing cimport as_operands, as_view
 import numpy as np
 
 cdef enum:
-    SHORT_RANGE = 1024
+    SHORT_RANGE = 16384
 
 
 cdef object as_number(str name, object value):
@@ -81,7 +81,12 @@ cdef View short_range(start, stop, step):
     cdef Py_ssize_t count = ceil_div(magnitude(distance), magnitude(stride))
     cdef View result = new_tensor(find_backend(None), dense_layout(1, &count), INT64)
     cdef Py_ssize_t* values = <Py_ssize_t*>address_of(result)
-    for position in range(count):
+    cdef Py_ssize_t position = 0
+    while position + 8 <= count:  # a fixed count becomes vector code
+        for lane in range(8):
+            values[position + lane] = first + position * stride + lane * stride
+        position += 8
+    for position in range(position, count):
         values[position] = first + position * stride
     return result
 

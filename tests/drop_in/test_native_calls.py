@@ -35,6 +35,7 @@ np.meshgrid(v, v, sparse=True); np.meshgrid(v); np.broadcast_arrays(m, v, c[:, :
 np.pad(m, 1); np.pad(i, ((1, 0), (2, 3)), constant_values=((7, 8), (9, 10))); np.pad(e, 2)
 np.pad(m, (2, 1), "edge"); np.pad(m, (1, 11), "reflect"); np.pad(m, (9, 2), mode="symmetric")
 np.pad(c, 7, "wrap"); np.pad(m[:1], 2, "reflect"); np.pad(f, 1, constant_values=np.nan)
+np.pad(u, 1, constant_values=-1); np.pad(u, (1, 0), constant_values=7); np.pad(f, 100)
 np.fliplr(m); np.flipud(v); np.rot90(m); np.rot90(c, 2, (1, 2)); np.rot90(m, -1); np.rot90(m, 4)
 np.transpose(c, (1, 0, 2)); np.reshape(m, (2, -1), order="F"); np.flip(m, 0); np.ravel(m, "F")
 np.squeeze(m[:1]); np.expand_dims(v, (0, 2)); np.broadcast_to(v, (2, 4), subok=True)
@@ -272,3 +273,14 @@ def test_tensors_are_added_into_an_array():
     total = np.zeros((2, 2))
     np.add.at(total, tc.asarray([1, 1]), tc.asarray([[1.0, 2.0], [3.0, 4.0]]))
     assert total.tolist() == [[0, 0], [4, 6]]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64", "float32", "float64"])
+def test_quantiles_of_a_long_line(rng, dtype):
+    noise = rng.uniform(0, 250, 30_000)
+    misleading = np.where(np.arange(30_001) % 31, rng.uniform(9, 250, 30_001), 1)
+    spoiled = [np.append(noise, np.nan)] if "float" in dtype else []
+    for values in [noise, np.sort(noise), noise * 0, misleading, *spoiled]:
+        x = values.astype(dtype)
+        for call in "np.median(x)", "np.percentile(x, [20, 77.7])", "np.quantile(x, 0.9999)":
+            assert_same(evaluate(call, {"x": tc.asarray(x)}), evaluate(call, {"x": x}), "cpu")
