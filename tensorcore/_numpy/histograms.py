@@ -20,6 +20,7 @@ from tensorcore._tensor.spacing import arange
 from tensorcore._tensor.tensor import Tensor
 
 _FEW_VALUES = 4096  # a histogram of more is worth a table or a check of its edges
+_BLOCK = 1 << 19  # values counted at a time, which bounds the temporaries
 
 
 def _for_numpy(value: Any) -> Any:
@@ -64,6 +65,26 @@ def _slots(values: Tensor, edges: Tensor) -> Tensor:
     return slots
 
 
+def _count(columns: list[Tensor], edges: list[Tensor], weights: Tensor | None) -> Tensor:
+    """For each cell between the edges, how many points fall into it, or their weight."""
+    shape = [len(ends) + 1 for ends in edges]
+    n_cells, length = math.prod(shape), columns[0].size
+    step = length if columns[0].needs_mapping else max(_BLOCK, 4 * n_cells)
+
+    def count_block(start: int) -> Tensor:
+        block = slice(start, start + step)
+        cells = _slots(columns[0][block], edges[0])
+        for x, ends in zip(columns[1:], edges[1:], strict=True):
+            cells *= len(ends) + 1
+            cells += _slots(x[block], ends)
+        return bincount(cells, None if weights is None else weights[block], n_cells)
+
+    counts = count_block(0)
+    for start in range(step, length, step):
+        counts += count_block(start)
+    return counts.reshape(shape)[(slice(1, -1),) * len(shape)]
+
+
 def _are_plain(edges: np.ndarray) -> bool:
     return edges.dtype.char in "fdl" and edges.size > 1 and bool(np.isfinite(edges).all())
 
@@ -85,11 +106,9 @@ def histogram(
     edges, values = asarray(found, device=a.device), a.ravel()
     if weights is None and a.dtype == "uint8" and a.size > _FEW_VALUES:
         levels = arange(256, dtype=a.dtype, device=a.device)
-        counts = bincount(_slots(levels, edges), bincount(values, None, 256), len(edges) + 1)
-        counts = counts[1:-1].astype("int64")
+        counts = _count([levels], [edges], bincount(values, None, 256)).astype("int64")
     else:
-        weights = None if weights is None else weights.ravel()
-        counts = bincount(_slots(values, edges), weights, len(edges) + 1)[1:-1]
+        counts = _count([values], [edges], None if weights is None else weights.ravel())
     return counts / diff(edges).astype("float64") / counts.sum() if density else counts, edges
 
 
@@ -106,17 +125,12 @@ def _count_cells(columns: tuple[Tensor, ...], found: Any, density: Any, weights:
     if not all(map(_are_plain, found)):
         return NotImplemented
     edges = [asarray(each, device=columns[0].device) for each in found]
-    dtype, shape = result_type(*columns), [len(each) + 1 for each in edges]
-    cells, *others = map(_slots, [asarray(x, dtype) for x in columns], edges)
-    for length, slots in zip(shape[1:], others, strict=True):
-        cells *= length
-        cells += slots
-    counts = bincount(cells, weights, math.prod(shape)).reshape(shape)
-    counts = counts[(slice(1, -1),) * len(shape)].astype("float64")
+    dtype = result_type(*columns)
+    counts = _count([asarray(x, dtype) for x in columns], edges, weights).astype("float64")
     if density:
         total = counts.sum()
         for axis, ends in enumerate(edges):
-            counts /= diff(ends).reshape(-1, *[1] * (len(shape) - 1 - axis))
+            counts /= diff(ends).reshape(-1, *[1] * (len(edges) - 1 - axis))
         counts /= total
     return counts, edges
 

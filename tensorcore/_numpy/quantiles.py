@@ -36,7 +36,7 @@ def _lines(a: Tensor, axis: Any, keepdims: bool) -> tuple[Tensor, list[int]]:
 
 
 def _bracketed(line: Tensor, sample: Tensor, start: int, stop: int) -> Tensor | None:
-    """`sort(line)[start:stop]`, from the values near those of a sorted sample; None if it misled."""
+    """`sort(line)[start:stop]`, from the values that a sorted sample points to; else None."""
     middle, margin = start * sample.size // line.size, 3 * math.isqrt(sample.size)
     if not margin <= middle < sample.size - margin:
         return None

@@ -284,3 +284,9 @@ def test_quantiles_of_a_long_line(rng, dtype):
         x = values.astype(dtype)
         for call in "np.median(x)", "np.percentile(x, [20, 77.7])", "np.quantile(x, 0.9999)":
             assert_same(evaluate(call, {"x": tc.asarray(x)}), evaluate(call, {"x": x}), "cpu")
+
+
+def test_a_histogram_of_several_blocks(rng):
+    x = rng.random(1_100_000)
+    for call in "np.histogram(x, 5)", "np.histogram2d(x, x[::-1], 3, weights=x.round())":
+        assert_same(evaluate(call, {"x": tc.asarray(x)}), evaluate(call, {"x": x}), "cpu")
