@@ -83,10 +83,11 @@ cdef inline void run_in_registers(
 ) noexcept nogil:
     """Whole blocks start at `head`. Those at the ends overlap them, where that is allowed."""
     cdef const Machine* machine = plan.machine
-    cdef Py_ssize_t widest = machine.widths[0], done = head + ((length - head) & -widest)
+    cdef Py_ssize_t widest = machine.widths[0], done = length - <size_t>(length - head) % <size_t>widest
+    cdef Py_ssize_t begun = 0
     cdef int width
-    if head:
-        run_block(plan, pointers, 0, narrowest_for(machine, head))
+    while begun < head:
+        begun = run_block(plan, pointers, begun, narrowest_for(machine, head - begun))
     if done > head:
         machine.run[0](plan.register_chain, pointers, head, done, widest)
     while done < length:
@@ -106,7 +107,7 @@ cdef inline void compute_strip(const Plan* plan, char** pointers, Py_ssize_t len
     cdef Py_ssize_t head = 0
     if plan.scalar_chain:
         plan.run_calls(plan.scalar_chain, pointers, 0, 1, 1)
-    if plan.aligned_slot != NO_SLOT and length >= FEWEST_ALIGNED * plan.block:
+    if plan.aligned_slot != NO_SLOT and length >= FEWEST_ALIGNED * max(plan.block, ALIGNMENT):
         head = -<size_t>pointers[plan.aligned_slot] % ALIGNMENT
         head = head // plan.slots[plan.aligned_slot].step if head else 0
     if plan.register_chain:

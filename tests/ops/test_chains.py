@@ -36,7 +36,7 @@ def run_random_steps(seed, inputs):
             values.append(tc.where(pick(rng, masks), *choices))
         else:
             values.append(pick(rng, BINARY)(*pair))
-    return values[-1], pick(rng, values + masks)
+    return pick(rng, [values[-1], values[-1], values[-1] > 0]), pick(rng, values + masks)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
@@ -65,6 +65,13 @@ def test_an_update_in_place_reaches_each_element_once(rng, dtype):
         update(x[:, 1:-2], y[:, 2:-1])
         array[:, 1:-2] += array[:, 2:-1] * 2 + 1
         assert_equal(x, array)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_narrow_results_in_rows_that_start_anywhere(rng, dtype):
+    array = rng.random((70, 2002)).astype(dtype)
+    actual = tc.fuse(lambda x: (x[:, 1:] * 50 + x[:, :-1] * 70).astype("uint8"))(tc.array(array))
+    assert_equal(actual, (array[:, 1:] * 50 + array[:, :-1] * 70).astype("uint8"))
 
 
 def test_results_too_large_for_the_cache(rng):
