@@ -1,5 +1,7 @@
 """Whole expressions under `fuse`, beside warmed-up jax.jit and torch.compile, and numexpr."""
 
+import re
+
 from bench.case import Case, Spelling
 
 JAX = """
@@ -26,8 +28,15 @@ def fused(name: str, inputs: str, source: str, numexpr: str = "") -> Case:
         ),
     }
     if numexpr:
-        names = ", ".join(f"{name}={name}" for name in arguments.split(", "))
-        peers["numexpr"] = Spelling("numexpr", f"xp.evaluate({numexpr!r}, dict({names}))")
+        # numexpr takes a literal for float64, so each becomes a variable of the inputs' dtype.
+        names = arguments.split(", ")
+        values = [f"{name}={name}" for name in names]
+        for k, literal in enumerate(re.findall(r"\d+\.\d+", numexpr)):
+            numexpr = numexpr.replace(literal, f"c{k}", 1)
+            values.append(f"c{k}={names[0]}.dtype.type({literal})")
+        peers["numexpr"] = Spelling(
+            "numexpr", f"xp.evaluate({numexpr!r}, values)", f"values = dict({', '.join(values)})"
+        )
     return Case(
         name,
         inputs,
@@ -54,6 +63,12 @@ LAYER_NORM = """def f(x, gain, bias):
 ADAM = """def f(p, m, v, d):
     m, v = 0.9 * m + 0.1 * d, 0.999 * v + 0.001 * d * d
     return p - 0.001 * m / (xp.sqrt(v) + 1e-8), m, v"""
+
+HAVERSINE = """def f(a, b, c, d):
+    h = xp.sin((c - a) / 2) ** 2 + xp.cos(a) * xp.cos(c) * xp.sin((d - b) / 2) ** 2
+    return 12742 * xp.asin(xp.sqrt(h))"""
+COSINE = """def f(a, b):
+    return (a * b).sum(axis=-1) / xp.sqrt((a * a).sum(axis=-1) * (b * b).sum(axis=-1))"""
 
 CASES = [
     fused(
@@ -87,6 +102,7 @@ CASES = [
         "def f(x): return ((0.25 * x + 0.75) * x - 1.5) * x - 2",
         "((0.25 * x + 0.75) * x - 1.5) * x - 2",
     ),
+    fused("haversine, 1M", "a, b, c, d = rand((4, 1_000_000), 'float64', 0, 1)", HAVERSINE),
     fused("Adam step, 3M", "p, m, v, d = rand((4, 3_000_000))", ADAM),
     fused(
         "five-point stencil, 2001x1999",
@@ -103,10 +119,21 @@ CASES = [
         "p, y = rand((2, 2_000_000), low=0.01, high=0.99)",
         "def f(p, y): return -(y * xp.log(p) + (1 - y) * xp.log(1 - p)).mean()",
     ),
+    fused(
+        "Huber loss, 3M",
+        "a, b = normal((2, 3_000_000))",
+        "def f(a, b): d = xp.abs(a - b); return xp.where(d < 1, 0.5 * d * d, d - 0.5).mean()",
+    ),
     fused("softmax, 4096x1000", "x = normal((4096, 1000))", SOFTMAX),
     fused(
         "layer norm, 8192x768", "x = normal((8192, 768)); gain, bias = rand((2, 768))", LAYER_NORM
     ),
+    fused(
+        "RMS norm, 2048x4096",
+        "x = normal((2048, 4096)); w = rand(4096)",
+        "def f(x, w): return x / xp.sqrt((x * x).mean(axis=-1, keepdims=True) + 1e-6) * w",
+    ),
+    fused("cosine similarity, 20000x256", "a, b = rand((2, 20_000, 256))", COSINE),
     fused(
         "pairwise distances, 1000x800x64",
         "a = rand((1000, 64)); b = rand((800, 64))",
@@ -121,6 +148,11 @@ CASES = [
         "normalise an image",
         "x = rand((1080, 1920, 3), 'uint8'); m, s = rand((2, 3))",
         "def f(x, m, s): return (xp.asarray(x, dtype=xp.float32) / 255 - m) / s",
+    ),
+    fused(
+        "colour to grey",
+        "x = rand((1080, 1920, 3))",
+        "def f(x): return 0.299 * x[..., 0] + 0.587 * x[..., 1] + 0.114 * x[..., 2]",
     ),
     fused(
         "blend two images",
