@@ -40,6 +40,8 @@ FLAGS = [
     "-fno-strict-aliasing",
     "-Wno-psabi",
 ]
+# Outside the kernels, a vector that copies two fields just stored must wait for all earlier stores.
+PLAIN_FLAGS = ["-O2", "-fno-tree-slp-vectorize"]
 ISA_FLAGS: dict[str, list[str]] = {"baseline": []}
 if platform.machine() == "x86_64":
     ISA_FLAGS["avx2"] = ["-march=x86-64-v3", "-mtune=haswell"]
@@ -74,14 +76,14 @@ def extensions() -> list[Extension]:
     for template in sorted(PACKAGE.rglob("*.pyx.tp")):
         module = template.with_name(template.name.removesuffix(".pyx.tp"))
         if template.parent != KERNELS:
-            found.append(extension(module, templates.render_module(template, module), ["-O2"]))
+            found.append(extension(module, templates.render_module(template, module), PLAIN_FLAGS))
             continue
         for isa, flags in ISA_FLAGS.items():
             variant = module.with_name(f"{module.name}_{isa}")
             source = templates.render_module(template, variant, isa=isa)
             found.append(extension(variant, source, ["-O3", *flags]))
     for source in sorted(PACKAGE.rglob("*.pyx")):
-        found.append(extension(source.with_suffix(""), source, ["-O2"]))
+        found.append(extension(source.with_suffix(""), source, PLAIN_FLAGS))
     return found
 
 
