@@ -1,4 +1,7 @@
-"""Decompositions of small matrices against NumPy's, and what is handed over to it."""
+"""Decompositions and transforms against NumPy's, and what is handed over to it."""
+
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -153,3 +156,23 @@ def test_dtypes_of_transforms(dtype):
 def test_a_transform_honours_errstate():
     with np.errstate(invalid="raise"), pytest.raises(FloatingPointError):
         tc.fft.fft([np.inf, np.inf])
+
+
+SHORT_OF_MEMORY = """
+import resource, tensorcore as tc
+tc._cpu.threads.always_share_work(True)
+x = tc.ones((2, 1_000_003), tc.complex128)  # a prime length needs much more scratch than result
+tc.fft.fft(x[:, :4096]), x + x
+in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (in_use + x.nbytes, -1))
+try:
+    tc.fft.fft(x)
+except MemoryError:
+    print("refused")
+"""
+
+
+@pytest.mark.unsanitized
+def test_a_transform_without_scratch_memory_raises():
+    output = subprocess.check_output([sys.executable, "-c", SHORT_OF_MEMORY], text=True)
+    assert output == "refused\n"

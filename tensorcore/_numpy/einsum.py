@@ -1,9 +1,10 @@
 """np.einsum as matrix products. What is small, or needs a diagonal, is left to NumPy."""
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 from string import ascii_letters
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,30 @@ from tensorcore._tensor.tensor import Tensor
 _FEW_TERMS = 8192
 _ELLIPSIS_LABELS = "".join(map(chr, range(0x100, 0x120)))
 
-# A tensor, and a different label for each of its axes.
-_Term = tuple[Tensor, str]
+
+class _Arrangement(NamedTuple):
+    """What is done to a tensor in turn. What is empty or None is left out."""
+
+    summed: tuple[int, ...]
+    order: tuple[int, ...]
+    shape: tuple[int, ...] | None
+
+
+class _Product(NamedTuple):
+    """The result takes the place of the first of two operands."""
+
+    first: int
+    second: int
+    left: _Arrangement
+    right: _Arrangement
+    contracts: bool
+    shape: tuple[int, ...]
+
+
+class _Plan(NamedTuple):
+    n_terms: int
+    products: list[_Product]
+    last: _Arrangement
 
 
 def _parse(subscripts: str, ndims: tuple[int, ...]) -> tuple[list[str], str] | None:
@@ -46,68 +69,61 @@ def _parse(subscripts: str, ndims: tuple[int, ...]) -> tuple[list[str], str] | N
     return (inputs, output) if set(batch) <= set(output) <= set("".join(inputs)) else None
 
 
+def _arrangement(labels: str, wanted: str, shape: tuple[int, ...] | None = None) -> _Arrangement:
+    summed = tuple(axis for axis, label in enumerate(labels) if label not in wanted)
+    kept = "".join(label for label in labels if label in wanted)
+    return _Arrangement(summed, () if kept == wanted else tuple(map(kept.index, wanted)), shape)
+
+
+def _next_product(inputs: list[str], output: str, lengths: dict[str, int]) -> _Product:
+    """Of the two operands that give the smallest result, whose labels replace theirs."""
+
+    def kept_after(pair: tuple[int, int]) -> set[str]:
+        needed = set(output).union(*(each for k, each in enumerate(inputs) if k not in pair))
+        return needed & set(inputs[pair[0]] + inputs[pair[1]])
+
+    def size_of(labels: Iterable[str]) -> int:
+        return math.prod(lengths[label] for label in labels)
+
+    pairs = [(i, j) for j in range(len(inputs)) for i in range(j)]
+    i, j = min(pairs, key=lambda pair: size_of(kept_after(pair)))
+    first, second, kept = inputs[i], inputs[j], kept_after((i, j))
+    batch = "".join(label for label in first if label in second and label in kept)
+    inner = "".join(label for label in first if label in second and label not in kept)
+    rows = "".join(label for label in first if label not in second and label in kept)
+    columns = "".join(label for label in second if label not in first and label in kept)
+    leading = [lengths[label] for label in batch]
+    m, k, n = map(size_of, (rows, inner, columns))
+    inputs[i] = batch + rows + columns
+    del inputs[j]
+    left = _arrangement(first, batch + rows + inner, (*leading, m, k))
+    right = _arrangement(second, batch + inner + columns, (*leading, k, n))
+    return _Product(i, j, left, right, bool(inner), tuple(lengths[label] for label in inputs[i]))
+
+
 @lru_cache(256)
-def _plan(
-    subscripts: str, *shapes: tuple[int, ...]
-) -> tuple[list[str], str, dict[str, int]] | None:
-    """As _parse, with each label's length; None also if an axis broadcasts, or does not match."""
+def _plan(subscripts: str, *shapes: tuple[int, ...]) -> _Plan | None:
+    """None as for _parse, and if an axis broadcasts or does not match."""
     parsed = _parse(subscripts, tuple(map(len, shapes)))
     if parsed is None:
         return None
+    inputs, output = parsed
     lengths: dict[str, int] = {}
-    for labels, shape in zip(parsed[0], shapes, strict=True):
+    for labels, shape in zip(inputs, shapes, strict=True):
         for label, length in zip(labels, shape, strict=True):
             if lengths.setdefault(label, length) != length:
                 return None
-    return *parsed, lengths
+    products = [_next_product(inputs, output, lengths) for _ in shapes[1:]]
+    return _Plan(math.prod(lengths.values()), products, _arrangement(inputs[0], output))
 
 
-def _arranged(term: _Term, order: str) -> Tensor:
-    x, labels = term
-    return x.transpose([labels.index(label) for label in order])
-
-
-def _summed(term: _Term, needed: set[str]) -> _Term:
-    x, labels = term
-    axes = tuple(axis for axis, label in enumerate(labels) if label not in needed)
-    if not axes:
-        return term
-    total = x.any(axes) if x.dtype == bool else x.sum(axes, x.dtype)
-    return total, "".join(label for label in labels if label in needed)
-
-
-def _product(first: _Term, second: _Term, needed: set[str], lengths: dict[str, int]) -> _Term:
-    first, second = _summed(first, needed | set(second[1])), _summed(second, needed | set(first[1]))
-    batch = "".join(label for label in first[1] if label in second[1] and label in needed)
-    inner = "".join(label for label in first[1] if label not in needed)
-    rows = "".join(label for label in first[1] if label not in second[1])
-    columns = "".join(label for label in second[1] if label not in first[1])
-    leading = [lengths[label] for label in batch]
-    m, k, n = (math.prod(lengths[label] for label in group) for group in (rows, inner, columns))
-    left = _arranged(first, batch + rows + inner).reshape(*leading, m, k)
-    right = _arranged(second, batch + inner + columns).reshape(*leading, k, n)
-    labels = batch + rows + columns
-    product = left @ right if inner else left * right
-    return product.reshape([lengths[label] for label in labels]), labels
-
-
-def _contract(terms: list[_Term], output: str, lengths: dict[str, int]) -> Tensor:
-    """Multiply in pairs, each time the two that give the smallest result."""
-
-    def needed_after(pair: tuple[int, int]) -> set[str]:
-        return set(output).union(*(term[1] for k, term in enumerate(terms) if k not in pair))
-
-    def size_after(pair: tuple[int, int]) -> int:
-        kept = set(terms[pair[0]][1] + terms[pair[1]][1]) & needed_after(pair)
-        return math.prod(lengths[label] for label in kept)
-
-    while len(terms) > 1:
-        pairs = [(i, j) for j in range(len(terms)) for i in range(j)]
-        i, j = pairs[0] if len(pairs) == 1 else min(pairs, key=size_after)
-        terms[i] = _product(terms[i], terms[j], needed_after((i, j)), lengths)
-        del terms[j]
-    result = _arranged(_summed(terms[0], set(output)), output)
-    return result if output else result[()]
+def _arranged(x: Tensor, arrangement: _Arrangement) -> Tensor:
+    summed, order, shape = arrangement
+    if summed:
+        x = x.any(summed) if x.dtype == bool else x.sum(summed, x.dtype)
+    if order:
+        x = x.transpose(order)
+    return x if shape is None else x.reshape(shape)
 
 
 def einsum(subscripts: Any, /, *operands: Any, optimize: Any = False) -> Any:
@@ -124,9 +140,12 @@ def einsum(subscripts: Any, /, *operands: Any, optimize: Any = False) -> Any:
     plan = _plan(subscripts, *shapes) if type(subscripts) is str else None
     if plan is None:
         return NotImplemented
-    inputs, output, lengths = plan
-    if not (on_gpu or optimize) and math.prod(lengths.values()) < _FEW_TERMS:
+    if plan.n_terms < _FEW_TERMS and not (on_gpu or optimize):
         return NotImplemented
     dtype = result_type(*operands)
-    terms = [(asarray(x, dtype), labels) for x, labels in zip(operands, inputs, strict=True)]
-    return _contract(terms, output, lengths)
+    terms = [asarray(x, dtype) for x in operands]
+    for first, second, left, right, contracts, shape in plan.products:
+        a, b = _arranged(terms[first], left), _arranged(terms.pop(second), right)
+        terms[first] = (a @ b if contracts else a * b).reshape(shape)
+    result = _arranged(terms[0], plan.last)
+    return result[...] if result.ndim else result[()]

@@ -19,12 +19,18 @@ class FlatIterator:
     def __init__(self, base: Tensor) -> None:
         self.base = base
         self.index = 0
+        is_line = base.ndim > 0 and base.layout.is_c_contiguous and not base.is_dynamic
+        self._line = base.reshape(-1) if is_line else None
 
     def __len__(self) -> int:
         return self.base.size
 
     def __iter__(self) -> Iterator[Tensor]:
-        return self
+        """As `next` does, and sharing its position, but quicker."""
+        line, size = self._line, self.base.size
+        while (position := self.index) < size:
+            self.index += 1
+            yield self.base[self._coords_of(position)] if line is None else line[position]
 
     def __next__(self) -> Tensor:
         if self.index >= self.base.size:
@@ -48,7 +54,7 @@ class FlatIterator:
 
     def __getitem__(self, key: Any) -> Tensor:
         if self._is_position(key):
-            return self.base[self._coords_of(key)]
+            return self.base[self._coords_of(key)] if self._line is None else self._line[key]
         if self.base.needs_mapping:
             return self.base.reshape(-1)[key].copy()
         chosen: Tensor = call_in_numpy(_read_flat, self.base, key)

@@ -55,9 +55,9 @@ def trapezoid(y: Any, /, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
 
 def _slide(signal: Tensor, kernel: Tensor, mode: Any, is_mirrored: bool) -> Any:
     """The products of a kernel with every window of a signal that is at least as long."""
-    width, dtype = kernel.size, result_type(signal, kernel)
-    if signal.ndim != 1 or kernel.ndim != 1 or width == 0 or is_few(signal, _FEW_SAMPLES):
+    if is_few(signal, _FEW_SAMPLES) or signal.ndim != 1 or kernel.ndim != 1 or kernel.size == 0:
         return NotImplemented
+    width, dtype = kernel.size, result_type(signal, kernel)
     if mode not in ("valid", "same", "full") or dtype.kind == "V":
         return NotImplemented
     if mode != "valid":

@@ -1,6 +1,7 @@
 """What `Tensor.flags` returns."""
 
 from dataclasses import dataclass
+from functools import cache
 
 _LETTERS = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable", "O": "owndata"}
 
@@ -34,3 +35,6 @@ class Flags:
             return bool(getattr(self, _LETTERS.get(name, name.lower())))
         except AttributeError:
             raise KeyError(name) from None
+
+
+flags_for = cache(Flags)  # there are only sixteen

@@ -39,7 +39,7 @@ import numpy as np
 
 from tensorcore._core.errors import UnsupportedDataError
 from tensorcore._tensor import arithmetic, creation, manipulation, printing, products, statistics
-from tensorcore._tensor.flags import Flags
+from tensorcore._tensor.flags import flags_for
 
 cdef extern from "Python.h":
     ctypedef struct TypeWithDict "PyTypeObject":
@@ -122,7 +122,7 @@ cdef class Tensor(Operators):
     @property
     def flags(self):
         layout = self.layout
-        return Flags(
+        return flags_for(
             layout.is_c_contiguous, layout.is_f_contiguous, not self.read_only, self.owns_data
         )
 

@@ -129,6 +129,8 @@ def test_flat(layout):
     values = np.arange(12).reshape(3, 4)
     x = to_tensor(values, layout)
     assert list(x.flat) == list(range(len(x.flat)))
+    for flat in x.flat, x.copy().flat:
+        assert [next(flat), next(iter(flat)), flat.index, *flat] == [0, 1, 2, *range(2, 12)]
     for key in 5, -1, slice(1, None, 5), [7, 2]:
         assert_equal(x.flat[key], values.flat[key])
         x.flat[key] = values.flat[key] = -3
