@@ -3,7 +3,7 @@
 from tensorcore._core.dtypes cimport DType, itemsize_of
 from tensorcore._core.limits cimport MAX_ARITY
 from tensorcore._core.ops cimport COPY_LOOPS, Loop
-from tensorcore._cpu.blocks cimport elementwise, tiles
+from tensorcore._cpu.blocks cimport elementwise, tiles, work_per_element
 from tensorcore._cpu.kernels.tables cimport ALL_VECTORS, FIRST_IS_SCALAR, LoopKernel, Tile
 from tensorcore._cpu.threads cimport SMALL_WORK
 
@@ -50,6 +50,18 @@ cdef inline char* staged(
     return <char*>buffer
 
 
+cdef void run_in_line(const Loop* loop, int variant, char** args, Py_ssize_t n) noexcept:
+    """First take the elements that bring the inputs to the start of a cache line."""
+    cdef const LoopKernel* kernel = &elementwise.loops[loop.number]
+    cdef (char*)[3] rest
+    cdef Py_ssize_t head = (-<size_t>args[0] & 63) // itemsize_of(loop.inputs[0])
+    kernel.variants[variant](args, head, kernel.context)
+    rest[0] = args[0] + head * itemsize_of(loop.inputs[0])
+    rest[1] = args[1] + head * itemsize_of(loop.inputs[1]) * (variant == ALL_VECTORS)
+    rest[2] = args[2] + head * itemsize_of(loop.result)
+    kernel.variants[variant](rest, n - head, kernel.context)
+
+
 cdef bint run_at_once(Program* program) noexcept:
     """False, with nothing done, if the job is not that simple."""
     if not 0 < program.space.ndim <= 2 or program.n_steps != 1 or program.n_outputs != 1:
@@ -64,11 +76,13 @@ cdef bint run_at_once(Program* program) noexcept:
     cdef Tile out = tile_of(program, 0), tile = tile_of(program, 1)
     cdef DType dtype = program.operands[1].dtype
     cdef int variant = ALL_VECTORS
-    if <double>n * (loop.cost * itemsize) >= SMALL_WORK:
+    if n > MOST_STAGED and n * work_per_element(program) >= 1.5 * SMALL_WORK:
         return False
     if program.operands[0].dtype != loop.result:
         return False
-    if loop == COPY_LOOPS[dtype] and (n <= MOST_STAGED or program.space.ndim == 1):
+    if loop == COPY_LOOPS[dtype] and (
+        n <= MOST_STAGED or rows == 1 or out.column_stride == tile.column_stride == 1
+    ):
         tiles.copy[itemsize](out, tile, rows, columns)
         return True
     if not is_dense(out, rows, columns) and n > MOST_STAGED:
@@ -98,7 +112,7 @@ cdef bint run_at_once(Program* program) noexcept:
             )
             if args[position] == NULL:
                 return False
-        kernel.variants[variant](args, n, kernel.context)
+        run_loop(loop, variant, args, n)
     if args[loop.arity] != out.data:
         tiles.copy[itemsize_of(loop.result)](out, Tile(args[loop.arity], columns, 1), rows, columns)
     return True

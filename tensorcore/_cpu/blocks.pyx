@@ -143,9 +143,7 @@ cdef int add_step(Plan* plan, const Step* step, int value) noexcept nogil:
     if loop == COPY_LOOPS[loop.result]:
         return slot_for(plan, step.args[0], loop.result)
 
-    cdef bint has_kernel = elementwise.loops[loop.number].variants[<int>ALL_VECTORS] != NULL
-    cdef const Loop* computed = loop if has_kernel else loop.widened
-    cdef const LoopKernel* kernel = &elementwise.loops[computed.number]
+    cdef const LoopKernel* kernel = &elementwise.loops[loop.number]
     cdef int[MAX_ARITY] inputs
     cdef int variant = ALL_VECTORS, slot
     if (
@@ -158,12 +156,11 @@ cdef int add_step(Plan* plan, const Step* step, int value) noexcept nogil:
         variant = FIRST_IS_SCALAR
     for position in range(loop.arity):
         slot = find_slot(plan, step.args[position], variant == FIRST_IS_SCALAR + (position > 0))
-        slot = converted(plan, slot, loop.inputs[position])
-        inputs[position] = converted(plan, slot, computed.inputs[position])
-    slot = add_slot(plan, IN_BLOCK, value, computed.result, False)
+        inputs[position] = converted(plan, slot, loop.inputs[position])
+    slot = add_slot(plan, IN_BLOCK, value, loop.result, False)
     add_instruction(plan, kernel.variants[variant], kernel.context, inputs, loop.arity, slot)
-    plan.instructions[plan.n_instructions - 1].loop_number = computed.number
-    return converted(plan, slot, loop.result)
+    plan.instructions[plan.n_instructions - 1].loop_number = loop.number
+    return slot
 
 
 cdef void lower_step(Plan* plan, int step) noexcept nogil:

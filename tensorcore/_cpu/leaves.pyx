@@ -10,7 +10,7 @@ from tensorcore._cpu.memory cimport ALIGNMENT
 cdef enum:
     SHORT_KEPT_AXIS = 8  # shorter axes do not fill a vector, so the leaf is packed the other way
     SHORT_REDUCED_AXIS = 16
-    SMALL_LEAF = 128
+    SMALL_LEAF = 64
     FULL_ROW = 256  # elements that outweigh the cost of starting a row
     SHORT_ROW_BYTES = 1024  # such rows are computed several at a time
     PACKED_LEAF_BYTES = 16384
@@ -44,6 +44,12 @@ cdef int longest_axis(const Space* space, int begin, int end) noexcept:
         if space.shape[axis] > space.shape[longest]:
             longest = axis
     return longest
+
+
+cdef inline bint is_small(const Space* space, int kept, int reduced) noexcept:
+    """Whether such a leaf is not worth starting. One that has to be transposed costs more."""
+    cdef Py_ssize_t outputs = length_of(space, kept)
+    return outputs * length_of(space, reduced) < SMALL_LEAF * (1 + (outputs < SHORT_KEPT_AXIS))
 
 
 cdef bint is_denser(const Program* program, int axis, int other) noexcept:
@@ -98,9 +104,9 @@ cdef Direction choose_leaf(
         if space.shape[kept] >= min(space.shape[kept - 1], FULL_ROW):
             swap_axes(space, kept, kept - 1)
         kept -= 1
-    elif length_of(space, kept) * length_of(space, reduced) < SMALL_LEAF:
+    elif is_small(space, kept, reduced):
         reduced = longest_axis(space, n_kept, space.ndim)
-    if not reuses_tile and length_of(space, kept) * length_of(space, reduced) < SMALL_LEAF:
+    if not reuses_tile and is_small(space, kept, reduced):
         kept = longest_axis(space, 0, n_kept)
     cdef Py_ssize_t outputs = length_of(space, kept), depth = length_of(space, reduced)
     if kept == NO_AXIS or reduced == NO_AXIS or reuses_tile:

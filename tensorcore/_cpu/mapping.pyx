@@ -92,6 +92,10 @@ cdef void choose_tile(Plan* plan, const Program* program) noexcept:
             for axis in range(space.ndim - 1):
                 if space.shape[axis] > space.shape[row_axis]:
                     row_axis, crossed = axis, False
+        if width * space.shape[row_axis] < SMALL_TILE // 4:
+            for axis in range(space.ndim):
+                if axis != row_axis and space.shape[axis] > width:
+                    column_axis, width = axis, space.shape[axis]
         height = space.shape[row_axis]
     choose_axes(plan, program, row_axis, column_axis)
 

@@ -22,4 +22,4 @@ cdef int fill_chosen(View target, View value, View mask) except -1
 cdef int find_bounds(View indices, int64_t* least, int64_t* most) except -1
 cdef bint scale_indices(View out, View earlier, View indices, Scaling scaling) except -1
 cdef int divide_positions(View quotients, View positions, Py_ssize_t divisor) except -1
-cdef int repeat_positions(View out, View ends) except -1
+cdef int repeat_elements(View out, View source, View ends) except -1

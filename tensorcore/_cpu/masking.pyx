@@ -1,6 +1,6 @@
 """The host's short ways with masks and indices, which other devices compose from the verbs."""
 
-from libc.stdint cimport INT64_MAX, INT64_MIN
+from libc.stdint cimport INT64_MAX, INT64_MIN, uint8_t, uint16_t, uint32_t, uint64_t
 
 from tensorcore._core.dtypes cimport itemsize_of
 from tensorcore._core.limits cimport ceil_div
@@ -28,6 +28,20 @@ cdef struct IndexJob:
     Py_ssize_t size
     Scaling scaling
     bint all_fit
+
+
+cdef struct RepeatJob:
+    char* out
+    const char* source
+    const int64_t* ends
+    Py_ssize_t itemsize
+
+
+ctypedef fused Item:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
 
 
 cdef struct BoundsJob:
@@ -161,28 +175,47 @@ cdef int divide_positions(View quotients, View positions, Py_ssize_t divisor) ex
     return 0
 
 
-cdef void repeat_range(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
-    cdef IndexJob* job = <IndexJob*>context
-    cdef const int64_t* ends = job.indices
-    cdef int64_t* out = job.out
-    cdef int64_t at = ends[begin - 1] if begin else 0, limit = ends[end - 1]
+cdef inline void repeat_items(
+    Item* out, const RepeatJob* job, Py_ssize_t begin, Py_ssize_t end
+) noexcept nogil:
+    cdef const int64_t* ends = job.ends
+    cdef int64_t at = ends[begin - 1] if begin else 0, limit = ends[end - 1], stop
+    cdef Py_ssize_t run = 64 // sizeof(Item)
+    cdef Item value
     for position in range(begin, end):
+        value, stop = (<const Item*>job.source)[position], ends[position]
         # Writing ahead spares short runs a branch that cannot be predicted.
-        if at + 8 <= limit:
-            for i in range(8):
-                out[at + i] = position
-            at += 8
-        for i in range(at, ends[position]):
-            out[i] = position
-        at = ends[position]
+        while at + run <= limit:
+            for i in range(run):
+                (out + at)[i] = value
+            at += run
+            if at >= stop:
+                break
+        for i in range(at, stop):
+            out[i] = value
+        at = stop
 
 
-cdef int repeat_positions(View out, View ends) except -1:
-    """Write k at the places from ends[k - 1] up to ends[k]. Both are new; `ends` never falls."""
-    cdef IndexJob job
-    job.out, job.indices = <int64_t*>address_of(out), <int64_t*>address_of(ends)
-    if ends.layout.size:
-        spread(
-            repeat_range, &job, ends.layout.size, ends.layout.size * 60.0 + out.layout.size * 8.0
-        )
+cdef void repeat_range(void* context, Py_ssize_t begin, Py_ssize_t end, int thread) noexcept nogil:
+    cdef RepeatJob* job = <RepeatJob*>context
+    if job.itemsize == 1:
+        repeat_items(<uint8_t*>job.out, job, begin, end)
+    elif job.itemsize == 2:
+        repeat_items(<uint16_t*>job.out, job, begin, end)
+    elif job.itemsize == 4:
+        repeat_items(<uint32_t*>job.out, job, begin, end)
+    else:
+        repeat_items(<uint64_t*>job.out, job, begin, end)
+
+
+cdef int repeat_elements(View out, View source, View ends) except -1:
+    """Write element k, of up to 8 bytes, from place ends[k - 1] up to ends[k].
+
+    `out` and `ends` are new, and `ends` never falls.
+    """
+    cdef RepeatJob job = RepeatJob(
+        address_of(out), acquire("repeat", source, READ), <int64_t*>address_of(ends),
+        itemsize_of(out.dtype),
+    )
+    spread(repeat_range, &job, ends.layout.size, ends.layout.size * 60.0 + out.storage.nbytes)
     return 0

@@ -52,7 +52,7 @@ from tensorcore._cpu.pairing cimport Pair, find_pair
 from tensorcore._cpu.threads cimport SMALL_WORK, run_sweep, threads_for
 
 cdef enum:
-    SMALLEST_PLANNED = 1024  # elements
+    SMALLEST_PLANNED = 16384  # bytes
     FEW_RESULTS = 128
     ITEMS_PER_THREAD = 16
     UNDECIDED = -1
@@ -293,7 +293,9 @@ cdef bint reduce_one_leaf(Job* job, const Program* program, const Reduction* red
     cdef bint along = space.strides[0][last] == 0
     job.direction = ALONG if along else ACROSS
     cdef Py_ssize_t n = count_results(job, leaf.rows, leaf.columns)
-    if n > FEW_RESULTS or leaf.rows > LEAF_ROWS or leaf.rows * leaf.columns > SMALLEST_PLANNED:
+    if n > FEW_RESULTS or leaf.rows > LEAF_ROWS:
+        return False
+    if leaf.rows * leaf.columns > SMALLEST_PLANNED // itemsize_of(reduction.dtype):
         return False
     if job.index_operand != NO_OPERAND:
         leaf.first_index = 0

@@ -83,7 +83,12 @@ cdef inline int bit_length(uint64_t value) noexcept nogil:
 
 
 cdef inline void sort_keys(char* keys, Py_ssize_t n, Py_ssize_t key_size) noexcept nogil:
-    if n > 1:
+    cdef Py_ssize_t in_order = 1
+    while key_size == 8 and in_order < n and (
+        (<uint64_t*>keys)[in_order - 1] <= (<uint64_t*>keys)[in_order]
+    ):
+        in_order += 1
+    if in_order < n:
         (sort_32 if key_size == 4 else sort_64)(keys, n, NULL)
 
 
@@ -407,7 +412,7 @@ cdef void fit_to_keys(Job* job, Py_ssize_t size, int n_threads) noexcept:
     job.packing.shift = max(job.exact_shift, bit_length(span) + job.packing.position_bits - 64)
     span >>= job.exact_shift
     cdef Py_ssize_t worth_counting = job.length // (2 if job.wants_order else 16)
-    job.n_bins = span + 1 if span < <uint64_t>min(worth_counting, <Py_ssize_t>MAX_BINS) else 0
+    job.n_bins = span + 1 if 0 < span < <uint64_t>min(worth_counting, <Py_ssize_t>MAX_BINS) else 0
 
 
 cdef int run_sort(
@@ -423,7 +428,7 @@ cdef int run_sort(
     job.target = address_of(order if job.wants_order else values)
     job.target_size = 8 if job.wants_order else job.itemsize
     job.key_size = max(job.target_size, 4)
-    cdef bint is_short = length <= SHORT_ROW and n_rows >= 8
+    cdef bint is_short = length <= SHORT_ROW and n_rows >= 8 + length
     job.last_position = (<Py_ssize_t>BLOCK if is_short else length) - 1
     job.packing = Packing(descending, 0, bit_length(job.last_position), 0)
     if job.wants_order or (length >= 256 and job.itemsize <= 2):

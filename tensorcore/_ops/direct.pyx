@@ -20,8 +20,9 @@ from tensorcore._core.limits cimport MAX_ARITY
 from tensorcore._core.numbers cimport compare_to_range, python_type_of, store_number
 from tensorcore._core.ops cimport Loop
 from tensorcore._core.view cimport INLINE, address_of, new_scalar, on_host
+from tensorcore._cpu.at_once cimport run_loop
 from tensorcore._cpu.blocks cimport elementwise, tiles
-from tensorcore._cpu.kernels.tables cimport ALL_VECTORS, FIRST_IS_SCALAR, LoopKernel, Tile
+from tensorcore._cpu.kernels.tables cimport ALL_VECTORS, FIRST_IS_SCALAR, SECOND_IS_SCALAR, Tile
 from tensorcore._cpu.threads cimport SMALL_WORK
 from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.launch cimport lie_alike
@@ -66,12 +67,18 @@ cdef inline bint is_clear_of(View out, char* target, char* source, DType dtype) 
     )
 
 
-cdef inline bint is_positive(char* element, DType dtype) noexcept:
-    cdef int64_t value
+cdef bint are_positive(char* elements, DType dtype, Py_ssize_t n) noexcept:
+    """False too if there are many."""
+    cdef int64_t[MOST_PACKED] values
     cdef (char*)[2] args
-    args[0], args[1] = element, <char*>&value
-    elementwise.casts[dtype][<int>INT64](args, 1, NULL)
-    return value > 0
+    if n > MOST_PACKED:
+        return False
+    args[0], args[1] = elements, <char*>values
+    elementwise.casts[dtype][<int>INT64](args, n, NULL)
+    for i in range(n):
+        if values[i] <= 0:
+            return False
+    return True
 
 
 cdef View apply_directly(Op op, PyObject** operands, View out):
@@ -147,15 +154,16 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
             loop = simplest_power(loop, args[1])
         if loop.arity == 1:
             variant = ALL_VECTORS
-        elif is_integer(loop.result) and not (is_known and is_positive(args[1], loop.result)):
-            return None
-    cdef const LoopKernel* kernel = &elementwise.loops[loop.number]
-    if kernel.variants[variant] == NULL:
+        elif is_integer(loop.result) and not are_positive(
+            args[1], loop.result, 1 if variant == SECOND_IS_SCALAR else n
+        ):
+            return None  # the planner warns or refuses
+    if elementwise.loops[loop.number].variants[variant] == NULL:
         return None
     if out is None and model:
         out = new_tensor(<Backend>HOST.backend, layout_like(<Layout>model, "K"), loop.result)
     elif out is None and loop.result != BOOL:
         out = new_scalar(INLINE, loop.result)
     args[loop.arity] = <char*>singles[0] if out is None else address_of(out)
-    kernel.variants[variant](args, n, kernel.context)
+    run_loop(loop, variant, args, n)
     return truth(args[loop.arity][0]) if out is None else out

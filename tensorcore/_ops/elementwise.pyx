@@ -13,6 +13,7 @@ from tensorcore._core.dtypes cimport (
     BOOL,
     FLOAT64,
     NO_DTYPE,
+    UINT64,
     WEAK_INT,
     check_cast,
     dtype_name,
@@ -25,7 +26,7 @@ from tensorcore._core.dtypes cimport (
 )
 from tensorcore._core.limits cimport MAX_ARITY
 from tensorcore._core.numbers cimport compare_to_range, python_type_of
-from tensorcore._core.ops cimport find_op
+from tensorcore._core.ops cimport COPY_LOOPS, find_op
 from tensorcore._core.program cimport MINIMUM
 from tensorcore._core.view cimport INLINE, READ, WRITE, acquire, address_of, is_fusing
 from tensorcore._ops.copying cimport in_dtype, read_number, warn_if_lossy
@@ -41,11 +42,12 @@ from tensorcore._ops.launch cimport common_backend, fill_new, write_into
 from tensorcore._ops.pending cimport defer, write_fused
 from tensorcore._ops.powers cimport simplest_power
 from tensorcore._ops.reductions cimport Request, reduce
-from tensorcore._ops.results cimport broadcast_layout, new_result, scalar_of
+from tensorcore._ops.results cimport broadcast_layout, new_result, scalar_of, truth
 
 import numpy as np
 
-cdef Op POW = find_op("pow")
+cdef Op POW = find_op("pow"), ISFINITE = find_op("isfinite")
+cdef frozenset CLASSIFIERS = frozenset([ISFINITE, find_op("isinf"), find_op("isnan")])
 
 
 cdef tuple beyond_range(tuple operands, const DType* dtypes, const Loop* loop):
@@ -179,6 +181,8 @@ cdef View plan_and_apply(Op op, tuple operands, View out, DType dtype, str casti
         warn_if_lossy(op.name, loop.result, out.dtype)
     if op is POW:
         inputs = simplify_power(views, &loop)
+    elif loop.result == BOOL and loop.inputs[0] <= UINT64 and out is None and op in CLASSIFIERS:
+        inputs, loop = (truth(op is ISFINITE),), COPY_LOOPS[<int>BOOL]  # integers need no look
 
     cdef bint on_host = backend.device is HOST
     cdef bint may_warn = (

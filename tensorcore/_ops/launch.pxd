@@ -25,5 +25,6 @@ cdef bint may_share_memory(View first, View second) noexcept
 cdef bint coincides(View out, View view) noexcept
 cdef int bind_inputs(str name, Program* program, const Loop* loop, tuple inputs) except -1
 cdef int spread_inputs(str name, Program* program, Layout layout, tuple inputs) except -1
+cdef void turn_forwards(Program* program, int leader) noexcept
 cdef int fill_new(str name, const Loop* loop, View out, tuple inputs) except -1
 cdef int write_into(str name, const Loop* loop, View out, tuple inputs) except -1

@@ -124,11 +124,11 @@ cdef inline bint spread_flat(Program* program, Layout layout, tuple inputs) noex
     return True
 
 
-cdef inline void write_forwards(Program* program) noexcept:
-    """Turn the axes along which the output runs backwards."""
+cdef void turn_forwards(Program* program, int leader) noexcept:
+    """Turn the axes along which one operand runs backwards."""
     cdef Space* space = &program.space
     for axis in range(space.ndim):
-        for operand in range(space.n_operands if space.strides[0][axis] < 0 else 0):
+        for operand in range(space.n_operands if space.strides[leader][axis] < 0 else 0):
             reach = (space.shape[axis] - 1) * space.strides[operand][axis]
             program.operands[operand].data += reach * itemsize_of(program.operands[operand].dtype)
             space.strides[operand][axis] *= -1
@@ -142,7 +142,7 @@ cdef int fill_new(str name, const Loop* loop, View out, tuple inputs) except -1:
     if not spread_flat(&program, out.layout, inputs):
         spread_inputs(name, &program, out.layout, inputs)
         set_strides(&program.space, 0, out.layout)
-        write_forwards(&program)
+        turn_forwards(&program, 0)
     if out.layout.size:
         backend_of(out).map(&program)
     return 0

@@ -6,4 +6,4 @@ cdef View true_positions(str name, View mask)
 cdef tuple true_coordinates(str name, View mask)
 cdef View chosen_elements(str name, View x, View mask)
 cdef int fill_where(str name, View x, View mask, View value) except -1
-cdef View repeated_positions(str name, View counts)
+cdef View repeat_each(str name, View x, View counts, int axis)

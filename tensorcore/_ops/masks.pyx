@@ -14,7 +14,7 @@ from tensorcore._cpu.masking cimport (
     count_true,
     divide_positions,
     fill_chosen,
-    repeat_positions,
+    repeat_elements,
     write_chosen,
 )
 from tensorcore._ops.copying cimport convert, read_number, read_scalar
@@ -137,8 +137,8 @@ cdef int fill_where(str name, View x, View mask, View value) except -1:
     return fill_chosen(x, value, mask)
 
 
-cdef View repeated_positions(str name, View counts):
-    """Each position k, counts[k] times, for 1-D counts of int64."""
+cdef View repeated_items(str name, View items, View counts):
+    """Each item, or if there are none each position k, counts[k] times. Items are the host's."""
     cdef Py_ssize_t size = counts.layout.size, total
     cdef int64_t least, most
     cdef View ends = convert(name, counts, INT64, "C"), out  # no other thread can change a copy
@@ -153,11 +153,21 @@ cdef View repeated_positions(str name, View counts):
         if least < 0:  # as the first sum to wrap is
             raise ValueError(f"{name}: the counts add up to too many elements")
     total = last_of(ends)
-    out = new_vector(ends, total, INT64, not on_host(ends))
     if on_host(ends):
-        repeat_positions(out, ends)
-    elif total:
+        items = positions(name, backend_of(ends), size) if items is None else items
+        out = new_vector(ends, total, items.dtype)
+        repeat_elements(out, items, ends)
+        return out
+    out = new_vector(ends, total, INT64, True)
+    if total:
         one = stretched(in_memory(name, scalar_of(name, 1, INT64), ends), ends.layout)
         backend_of(ends).scatter(start_of(out, ends.layout), one, ends, IndexedAxis(total, 1), ADD)
         out = scan(name, SUM, out, 0, INT64)
     return out
+
+
+cdef View repeat_each(str name, View x, View counts, int axis):
+    """For int64 counts on x's device, one for each place along the axis."""
+    if on_host(x) and x.layout.ndim == 1 and x.layout.size and itemsize_of(x.dtype) <= 8:
+        return repeated_items(name, dense(name, x, x.dtype), counts)
+    return gather(name, along_axis(name, x, repeated_items(name, None, counts), axis))

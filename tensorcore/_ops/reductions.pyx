@@ -39,7 +39,14 @@ from tensorcore._core.program cimport (
 from tensorcore._core.view cimport address_of, is_fusing
 from tensorcore._ops.copying cimport convert, initialize
 from tensorcore._ops.float_errors cimport any_flag_raised, clear_flags, errors_matter, replay
-from tensorcore._ops.launch cimport bind, bind_inputs, common_backend, fill_new, spread_inputs
+from tensorcore._ops.launch cimport (
+    bind,
+    bind_inputs,
+    common_backend,
+    fill_new,
+    spread_inputs,
+    turn_forwards,
+)
 from tensorcore._ops.pending cimport defer_node, start_reduction
 from tensorcore._ops.results cimport broadcast_layout, layout_like, new_result, new_tensor
 from tensorcore._ops.scheduling cimport pass_ending_in
@@ -167,6 +174,8 @@ cdef View run(
         spread_inputs(name, &program, source, inputs)
     bind(&program.operands[0], out, address_of(out))
     place_output(&program.space, request, out.layout)
+    if backend.device is HOST and request.kind not in (ARGMIN, ARGMAX):
+        turn_forwards(&program, 1)
     cdef Reduction reduction = choose_reducer(request, dtype)
     if is_complex(reduction.dtype) and reduction.kind in (SUM, MEAN, NORM):
         split_complex(name, &program, &reduction)

@@ -69,8 +69,7 @@ cdef object call(Op op, tuple operands, object out):
     return compute(op, operands, out, NO_DTYPE, None)
 
 
-cdef View call_quickly(Op op, PyObject** operands):
-    """For the usual call: on tensors, Python's numbers and one thing of NumPy's. Otherwise None."""
+cdef View call_importing(Op op, PyObject** operands):
     cdef (PyObject*)[MAX_ARITY] ready
     cdef View imported = None
     for position in range(op.arity):

@@ -20,7 +20,7 @@ from tensorcore._ops.gathering cimport (
 )
 from tensorcore._ops.masks cimport (
     chosen_elements,
-    repeated_positions,
+    repeat_each,
     true_coordinates,
     true_positions,
 )
@@ -187,7 +187,7 @@ def repeat(x, /, repeats, axis=None):
         )
     if counts.layout.size == 1:
         return repeat_evenly(view, chosen, read_number(counts))
-    return take_from("repeat", view, repeated_positions("repeat", counts), chosen)
+    return repeat_each("repeat", view, counts, chosen)
 
 
 def bincount(x, /, weights=None, minlength=0):

@@ -311,3 +311,15 @@ def test_a_common_power_has_the_same_bits_however_it_is_asked_for(exponent, rng)
     assert_equal(x[::-1] ** exponent, whole[::-1])
     with np.errstate(all="raise"):
         assert_equal(x[:50] ** exponent, whole[:50])
+
+
+@pytest.mark.parametrize("name", ["less", "greater_equal", "not_equal", "maximum", "bitwise_xor"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.uint64])
+def test_long_vectors_that_start_anywhere_in_a_cache_line(name, dtype, rng):
+    a, b = rng.integers(0, 9, (2, 3072), dtype)
+    ours, theirs = getattr(tc, name), getattr(np, name)
+    for start in range(0, 64, 7):
+        x, y = a[start:], b[start:]
+        for pair in [(x, y), (x, 4), (4, x), (np.int64(4), x)]:
+            if name != "bitwise_xor" or type(pair[0]) is not np.int64:
+                assert_equal(ours(*pair), theirs(*pair))

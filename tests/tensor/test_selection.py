@@ -189,3 +189,11 @@ def test_put_along_axis_writes_back_to_a_foreign_layout():
     assert array.tolist() == [[0, 7], [7, 0]]
     with pytest.raises(TypeError):
         tc.put_along_axis([1, 2], [0], 7, 0)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.int64, np.complex128])
+def test_repeat_with_short_and_long_counts(dtype, rng):
+    values = rng.integers(0, 200, 9000).astype(dtype)
+    for most in (2, 150):
+        counts = rng.integers(0, most, 4500)
+        assert_equal(tc.repeat(values[::-2], counts), np.repeat(values[::-2], counts))

@@ -74,6 +74,25 @@ template <class T> TC_FN void store_first(T* target, int count, Lanes<T> vector)
 #endif
 }
 
+#ifdef __AVX512BW__
+// The same for an array of whole vectors. What `count` leaves of it is filled with zeros.
+TC_FN u64 first_bits(std::ptrdiff_t count) {
+    return count >= 64 ? ~0ull : _bzhi_u64(~0ull, count > 0 ? count : 0);
+}
+template <class T, int N> TC_FN void load_tail(T (&array)[N], const T* source, int count) {
+#pragma GCC unroll 8
+    for (int at = 0; at < N; at += lane_count<T>)
+        store(array + at,
+              _mm512_maskz_loadu_epi8(first_bits((count - at) * sizeof(T)), source + at));
+}
+template <class T, int N> TC_FN void store_tail(T* target, int count, T (&array)[N]) {
+#pragma GCC unroll 8
+    for (int at = 0; at < N; at += lane_count<T>)
+        _mm512_mask_storeu_epi8(target + at, first_bits((count - at) * sizeof(T)),
+                                load_bytes<__m512i>(array + at));
+}
+#endif
+
 // The last `count` lanes of `fresh`, and the others of `neutral`.
 template <class V> TC_FN V last_lanes(V fresh, V neutral, int count) {
     using Mask = decltype(fresh == fresh);
