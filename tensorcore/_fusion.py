@@ -19,8 +19,8 @@ def fuse(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Resul
     >>> @tc.fuse
     ... def distance(a, b):
     ...     return tc.sqrt(((a - b) ** 2).sum())
-    >>> float(distance(tc.ones(10_000), tc.zeros(10_000)))
-    100.0
+    >>> float(distance(tc.ones(40_000), tc.zeros(40_000)))
+    200.0
     """
     if not callable(function):
         raise TypeError(f"fuse: expected a function, got {function!r}")
@@ -32,7 +32,7 @@ def fused_passes(
 ) -> list[str]:
     """Call a function fused, and describe each pass that its deferred operations became.
 
-    >>> tc.fused_passes(lambda x: (tc.exp(x) + 1).sum(), tc.ones(10_000))
-    ['(10000,): reads 1, writes 1: exp, add, then sum']
+    >>> tc.fused_passes(lambda x: (tc.exp(x) + 1).sum(), tc.ones(40_000))
+    ['(40000,): reads 1, writes 1: exp, add, then sum']
     """
     return list_passes(function, args, options)

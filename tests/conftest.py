@@ -5,6 +5,10 @@ import zlib
 import numpy as np
 import pytest
 
+from tensorcore._ops.pending import defer_from
+
+defer_from(4096)  # as on a GPU, so that small tensors show what fusion does
+
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def device(request):

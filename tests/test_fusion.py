@@ -319,7 +319,7 @@ def test_a_forked_child_does_not_inherit_the_calls_of_other_threads():
         threading.Thread(target=tc.fuse(lambda: (entered.set(), forked.wait()))).start()
         entered.wait()
         if os.fork() == 0:
-            x = tc.ones(5000)
+            x = tc.ones(50_000)
             thread = threading.Thread(target=lambda: seen.extend(tc.fused_passes(abs, x)))
             thread.start()
             thread.join()

@@ -36,7 +36,7 @@ from tensorcore._cpu.prefetching cimport add_prefetch_slot, has_distant_operands
 from tensorcore._cpu import machine
 
 cdef enum:
-    DISTANT_BLOCK_BYTES = 1024
+    DISTANT_BLOCK_BYTES = 2048
 
 cdef ChainTable* table = <ChainTable*>kernel_table("chains")
 cdef Py_ssize_t NEAR_BLOCK_BYTES = round_up(machine.L1_BYTES // 12, 1024)

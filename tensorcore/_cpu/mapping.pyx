@@ -27,7 +27,7 @@ from tensorcore._cpu.chaining cimport finish_plan
 from tensorcore._cpu.computing cimport Workspace, begin_work, compute_tile, locate_tile, tile_of
 from tensorcore._cpu.interrupting cimport batch_count, run_interruptibly
 from tensorcore._cpu.kernels.tables cimport Tile
-from tensorcore._cpu.memory cimport allocate
+from tensorcore._cpu.memory cimport ALIGNMENT, allocate
 from tensorcore._cpu.prefetching cimport bytes_touched
 from tensorcore._cpu.threads cimport run_sweep, threads_for
 
@@ -37,6 +37,7 @@ cdef enum:
     SHORT_ROW = 128  # fewer elements are not worth a loop call of their own
     SHORT_ROW_BYTES = 512
     SMALL_TILE = 256
+    LONG_RUN = 32768  # bytes that outweigh a split cache line at each end
     TILES_PER_THREAD = 16
 
 cdef Py_ssize_t STRIP_BYTES = round_up(machine.L1_BYTES // 12, 1024)
@@ -106,12 +107,13 @@ cdef void choose_tile(Plan* plan, const Program* program) noexcept:
     cdef Py_ssize_t strip = STRIP_BYTES // itemsize
     plan.is_flat = height > 1 and 2 * width <= strip
     cdef Py_ssize_t short_row = min(<Py_ssize_t>SHORT_ROW, SHORT_ROW_BYTES // itemsize)
-    if plan.is_flat and width >= short_row * min(program.n_steps, 4):
-        # Longer rows are joined only if that takes no packing, or one that is done once.
-        for operand in range(space.n_operands):
-            plan.is_flat &= plan.row_strides[operand] == 0 or (
-                plan.row_strides[operand] == width and plan.column_strides[operand] == 1
-            )
+    cdef int n_packed = 0  # for every tile, if the rows are joined
+    for operand in range(space.n_operands):
+        n_packed += plan.row_strides[operand] != 0 and (
+            plan.row_strides[operand] != width or plan.column_strides[operand] != 1
+        )
+    if n_packed and width >= short_row * min(ceil_div(program.n_steps, n_packed), 4):
+        plan.is_flat = False
     if plan.is_flat:
         plan.columns, plan.rows = width, even_split(height, strip // width)
     elif crossed:
@@ -121,6 +123,22 @@ cdef void choose_tile(Plan* plan, const Program* program) noexcept:
     else:
         plan.columns = even_split(width, strip)
         plan.rows = min(height, max(1, 2 * strip // plan.columns) if width <= strip else 1)
+
+
+cdef bint fills_lines(const Plan* plan, int output) noexcept:
+    """Whether few cache lines are written in parts, which is very slow past the caches."""
+    cdef const Space* space = &plan.program.space
+    cdef Py_ssize_t size = itemsize_of(plan.program.operands[output].dtype)
+    cdef Py_ssize_t run = space.shape[plan.column_axis] * size
+    cdef size_t address_bits = <size_t>plan.program.operands[output].data
+    if plan.is_flat:
+        run *= space.shape[plan.row_axis]
+    elif plan.rows > 1:
+        run = plan.columns * size
+    for axis in range(space.ndim):
+        if axis != plan.column_axis and not (plan.is_flat and axis == plan.row_axis):
+            address_bits |= space.strides[output][axis] * size
+    return run >= (4 * ALIGNMENT if address_bits % ALIGNMENT == 0 else LONG_RUN)
 
 
 cdef bint should_stream(const Plan* plan, Py_ssize_t size) noexcept:
@@ -134,8 +152,7 @@ cdef bint should_stream(const Plan* plan, Py_ssize_t size) noexcept:
         if operand < program.n_outputs:
             if plan.repetition and not plan.repetition.streams:
                 return False
-            has_long_strips = plan.is_flat or plan.columns >= 64
-            if not has_long_strips or not is_contiguous_in_strips(plan, operand):
+            if not (is_contiguous_in_strips(plan, operand) and fills_lines(plan, operand)):
                 return False
         elif program.operands[operand].data == program.operands[0].data:
             return False

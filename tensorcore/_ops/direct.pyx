@@ -26,7 +26,7 @@ from tensorcore._cpu.kernels.tables cimport ALL_VECTORS, FIRST_IS_SCALAR, SECOND
 from tensorcore._cpu.threads cimport SMALL_WORK
 from tensorcore._ops.float_errors cimport errors_matter
 from tensorcore._ops.launch cimport lie_alike
-from tensorcore._ops.pending cimport SMALLEST_DEFERRED
+from tensorcore._ops.pending cimport smallest_deferred
 from tensorcore._ops.powers cimport simplest_power
 from tensorcore._ops.results cimport layout_like, new_tensor, truth
 
@@ -118,7 +118,7 @@ cdef View apply_directly(Op op, PyObject** operands, View out):
         return None
     if op.signals and errors_matter():
         return None
-    if views.is_fusing and (out is not None or n >= SMALLEST_DEFERRED):
+    if views.is_fusing and (out is not None or n >= smallest_deferred):
         return None
     if out is not None and (out.read_only or out.dtype != loop.result or not on_host(out)):
         return None

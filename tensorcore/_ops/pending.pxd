@@ -5,8 +5,8 @@ from tensorcore._core.ops cimport Loop
 from tensorcore._core.view cimport View
 from tensorcore._ops.graph cimport Node
 
-cdef enum:
-    SMALLEST_DEFERRED = 4096  # elements; fewer stay in the cache and are quicker to compute at once
+# Elements on the host. Fewer stay in the cache, and take less time than deferring them does.
+cdef Py_ssize_t smallest_deferred
 
 cdef View defer(Backend backend, const Loop* loop, Layout layout, tuple inputs)
 cdef Node start_reduction(View x, Layout layout, DType dtype)

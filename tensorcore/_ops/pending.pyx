@@ -7,6 +7,7 @@ inputs waits for it.
 from cpython.pythread cimport PyThread_get_thread_ident
 
 from tensorcore._core cimport view as views
+from tensorcore._core.device cimport HOST
 from tensorcore._core.dtypes cimport itemsize_of
 from tensorcore._core.iteration cimport set_strides, simplify
 from tensorcore._core.limits cimport mul_overflows
@@ -42,6 +43,15 @@ cdef enum:
     MOST_PENDING = 256
     MOST_REDUCTIONS = 4  # each is small, but keeps large inputs alive
     MOST_RANGES = 64
+    SMALLEST_ON_DEVICE = 4096  # elements that are worth compiling a kernel for
+
+smallest_deferred = 32768
+
+
+def defer_from(Py_ssize_t size):
+    """For tests: defer host results from this size on, even where that does not pay."""
+    global smallest_deferred
+    smallest_deferred = size
 
 
 cdef inline bint meets(Storage storage, size_t low, size_t high) noexcept:
@@ -83,10 +93,11 @@ cdef bint follows_reduction(Layout layout, tuple inputs) noexcept:
 cdef View defer(Backend backend, const Loop* loop, Layout layout, tuple inputs):
     """The loop's result in this layout, to be computed later; or None if now is the time."""
     cdef Py_ssize_t nbytes
+    cdef Py_ssize_t smallest = smallest_deferred if backend.device is HOST else SMALLEST_ON_DEVICE
     cdef Session session = current_session()
     if (
         session is None
-        or (layout.size < SMALLEST_DEFERRED and not follows_reduction(layout, inputs))
+        or (layout.size < smallest and not follows_reduction(layout, inputs))
         or not (backend.runs_long_programs or note_stream(session, backend))
         or mul_overflows(layout.size, itemsize_of(loop.result), &nbytes)
     ):

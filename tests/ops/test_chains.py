@@ -74,12 +74,13 @@ def test_narrow_results_in_rows_that_start_anywhere(rng, dtype):
     assert_equal(actual, (array[:, 1:] * 50 + array[:, :-1] * 70).astype("uint8"))
 
 
-def test_results_too_large_for_the_cache(rng):
+@pytest.mark.parametrize("width", [1024, 40_001])
+def test_results_too_large_for_the_cache(rng, width):
     def function(x, row):
         y = x[:, 1:] * row + 1
         return y, y * y - x[:, :-1], y > 1, y.astype("float64")
 
-    x, row = rng.random((2500, 4002), "float32"), rng.random(4001, "float32")
+    x, row = rng.random((10**7 // width, width + 1), "float32"), rng.random(width, "float32")
     actual = tc.fuse(function)(tc.array(x), tc.array(row))
     for got, wanted in zip(actual, function(x, row), strict=True):
         assert np.array_equal(got.numpy(), wanted)
