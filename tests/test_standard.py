@@ -163,12 +163,14 @@ def test_a_scalar_accepts_a_write_only_under_a_false_mask():
 
 
 @pytest.mark.parametrize("dtype", [tc.complex64, tc.complex128], ids=str)
-def test_complex_expm1_at_infinity_and_nan(dtype, device):
+def test_complex_expm1_at_zero_infinity_and_nan(dtype, device):
     inf, nan = np.inf, np.nan
     given = [(inf, 0), (-inf, inf), (inf, inf), (-inf, nan), (inf, nan), (nan, 0)]
     expected = [(inf, 0), (-1, 0), (inf, nan), (-1, 0), (inf, nan), (nan, 0)]
     x, expected = (np.array([complex(*z) for z in each], dtype) for each in (given, expected))
     assert_equal(tc.expm1(to_tensor(x, device=device)), expected)
+    zero = to_tensor(np.array([complex(-0.0, 0.0)], dtype), device=device)
+    assert_equal(tc.expm1(zero), np.zeros(1, dtype), signed_zeros=True)
 
 
 def test_an_empty_spectrum_gives_a_silent_signal():

@@ -75,7 +75,7 @@ TC_FN c128 exp2(c128 z) {
 }
 
 TC_FN c128 expm1(c128 z) {
-    if (z.im == 0) return {::expm1(z.re), z.im};
+    if (z.im == 0) return {::expm1(z.re) + 0.0, z.im};  // the standard asks for +0 at -0
     if (!(::fabs(z.re) < 1)) return exp(z) - c128{1, 0};
     f64 half_sine = ::sin(z.im / 2);
     return {::expm1(z.re) * ::cos(z.im) - 2 * half_sine * half_sine, ::exp(z.re) * ::sin(z.im)};
