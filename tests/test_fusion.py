@@ -144,6 +144,11 @@ def test_a_reduction_closes_the_pass(host_x, name, axis):
         (lambda x: (x + 1)[::-1].T.astype(int), ["reads 1, writes 1: add, copy"]),
         (lambda x: x[1:] - x[:-1] / 2, ["reads 2, writes 1: divide, subtract"]),
         (lambda x: tc.ones_like(x).__iadd__(x * 2), [ADDS_IN_PLACE]),
+        (lambda x: (y := x * 2)[1:] - y[:-1], ["reads 2, writes 1: multiply, multiply, subtract"]),
+        (
+            lambda x: (y := tc.exp(x))[1:] - y[:-1],
+            ["reads 1, writes 1: exp", "reads 2, writes 1: subtract"],
+        ),
         (lambda x: [x + 1, None][1], []),
         (lambda x: tc.fuse(lambda y: y + 1)(x) * 2, ["reads 1, writes 1: add, multiply"]),
         (

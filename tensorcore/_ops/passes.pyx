@@ -80,6 +80,14 @@ cdef bint repeats_elements(const Space* space, const Walk* walk, Py_ssize_t avai
     return size > available
 
 
+cdef bint is_one_cheap_step(Node node) noexcept:
+    """Then computing it again takes less time than storing it."""
+    for view in node.inputs:
+        if node_of(<View>view) is not None:
+            return False
+    return node.loop.cost == 1 and node.loop.widened == node.loop
+
+
 @cython.final
 cdef class Pass:
     def __dealloc__(self):
@@ -109,16 +117,18 @@ cdef class Pass:
             stand_in = new_view(self.ready[view.storage], view.layout, view.dtype, True)
             return self.add_input(stand_in, walk)
         if node.loop != NULL and view.dtype == node.dtype and not is_abandoned(view.storage):
+            is_shifted = False  # as in a stencil: each element would be computed several times
             for seen in range(len(self.nodes)):
                 if self.nodes[seen] is node:
                     if same_walk(walk, &self.node_walks[seen], space.ndim):
                         return self.node_values[seen]
-                    break  # as in a stencil: each element would be computed several times
-            else:
-                if node.n_passes < MOST_RECOMPUTATIONS and not repeats_elements(
-                    space, walk, node.layout.size
-                ):
-                    return self.add_node(view, node, walk)
+                    is_shifted = True
+            if (
+                node.n_passes < MOST_RECOMPUTATIONS
+                and not repeats_elements(space, walk, node.layout.size)
+                and (not is_shifted or is_one_cheap_step(node))
+            ):
+                return self.add_node(view, node, walk)
         self.obstacle = view
         return NO_VALUE
 
@@ -184,7 +194,7 @@ cdef class Pass:
     cdef int record(self, str ending) except -1:
         """Count the pass against its nodes, and describe it to whoever asked."""
         cdef const Program* program = self.program
-        for node in self.nodes:
+        for node in set(self.nodes):
             (<Node>node).n_passes += 1
         session = current_session()
         if session is None or session.log is None:
