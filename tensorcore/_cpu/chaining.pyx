@@ -203,46 +203,47 @@ cdef bint is_in_place(const Plan* plan) noexcept:
     return False
 
 
+cdef void choose_block(Plan* plan, DType dtype, bint is_distant) noexcept:
+    cdef Py_ssize_t itemsize = 1
+    cdef bint needs_scratch = False
+    for number in range(plan.n_slots):
+        itemsize = max(itemsize, itemsize_of(plan.slots[number].dtype))
+        needs_scratch |= plan.slots[number].place == IN_BLOCK
+    if dtype != NO_DTYPE:
+        plan.machine = &table.machines[dtype]
+        plan.block = plan.machine.widths[0]
+    elif is_distant or needs_scratch:
+        plan.block = (DISTANT_BLOCK_BYTES if is_distant else NEAR_BLOCK_BYTES) // itemsize
+    else:
+        plan.block = plan.rows * plan.columns
+    assign_scratch(plan, round_up(plan.block * itemsize, ALIGNMENT))
+
+
 cdef void finish_plan(Plan* plan, bint writes_outputs) noexcept:
     """Choose the blocks, place the slots and form the chains."""
     cdef int[MAX_OPERANDS] prefetch_slots
     cdef DType dtype = choose_registers(plan)
     cdef bint is_distant = plan.n_instructions > 0 and has_distant_operands(plan)
-    cdef Py_ssize_t itemsize = 1
-    cdef bint has_blocks = False
-    cdef int n_slots = plan.n_slots
-    for number in range(n_slots):
-        itemsize = max(itemsize, itemsize_of(plan.slots[number].dtype))
-        has_blocks |= plan.slots[number].place == IN_BLOCK
-    plan.run_calls = table.machines[FLOAT32].run[<int>N_WIDTHS - 1]
-    if dtype != NO_DTYPE:
-        plan.machine = &table.machines[dtype]
-        plan.block = plan.machine.widths[0]
-    elif is_distant or has_blocks:
-        plan.block = (DISTANT_BLOCK_BYTES if is_distant else NEAR_BLOCK_BYTES) // itemsize
-    else:
-        plan.block = plan.program.space.shape[plan.column_axis] * plan.rows
-    assign_scratch(plan, round_up(plan.block * itemsize, ALIGNMENT))
+    choose_block(plan, dtype, is_distant)
+    for operand in range(plan.program.n_outputs + plan.program.n_inputs):
+        prefetch_slots[operand] = NO_SLOT
+        if is_distant and operand >= plan.program.n_outputs:
+            prefetch_slots[operand] = add_prefetch_slot(plan, operand)
 
     plan.may_repeat = dtype != NO_DTYPE and not (writes_outputs and is_in_place(plan))
     plan.aligned_slot = NO_SLOT
-    for operand in range(plan.program.n_outputs + plan.program.n_inputs):
-        prefetch_slots[operand] = NO_SLOT
     for number in range(plan.n_instructions):
         slot = result_of(&plan.instructions[number])
-        if plan.slots[slot].place == IN_MEMORY:
+        if plan.slots[slot].place == IN_MEMORY:  # an output
             if plan.may_repeat or dtype == NO_DTYPE:
                 plan.aligned_slot = slot
             if is_distant and plan.instructions[number].loop_number != STREAMING:
                 operand = plan.slots[slot].operand
                 prefetch_slots[operand] = add_prefetch_slot(plan, operand)
-    for operand in range(plan.program.n_inputs if is_distant else 0):
-        operand += plan.program.n_outputs
-        prefetch_slots[operand] = add_prefetch_slot(plan, operand)
 
-    plan.n_links = 0
+    plan.n_links, plan.register_chain = 0, NULL
+    plan.run_calls = table.machines[FLOAT32].run[<int>N_WIDTHS - 1]  # any would do
     plan.scalar_chain = form_scalar_chain(plan)
     plan.call_chain = form_chain(plan, NO_DTYPE, prefetch_slots)
-    plan.register_chain = NULL
     if dtype != NO_DTYPE:
         plan.register_chain = form_chain(plan, dtype, prefetch_slots)

@@ -83,8 +83,7 @@ cdef inline void run_in_registers(
 ) noexcept nogil:
     """Whole blocks start at `head`. Those at the ends overlap them, where that is allowed."""
     cdef const Machine* machine = plan.machine
-    cdef Py_ssize_t widest = machine.widths[0], done = length - <size_t>(length - head) % <size_t>widest
-    cdef Py_ssize_t begun = 0
+    cdef Py_ssize_t widest = machine.widths[0], done = length - (length - head) % widest, begun = 0
     cdef int width
     while begun < head:
         begun = run_block(plan, pointers, begun, narrowest_for(machine, head - begun))
