@@ -83,6 +83,7 @@ def test_two_workers(rng, monkeypatch):
         monkeypatch.setenv(name, "1")
     values = rng.normal(size=(20, 6))
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # 8787 may be taken
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         for call in "x - x.mean(axis=0)", "x.T @ x":
             found = result(call, tc.asarray(values)).compute()
