@@ -241,7 +241,8 @@ cdef void finish_plan(Plan* plan, bint writes_outputs) noexcept:
                 operand = plan.slots[slot].operand
                 prefetch_slots[operand] = add_prefetch_slot(plan, operand)
 
-    plan.n_links, plan.register_chain = 0, NULL
+    plan.n_links = 0
+    plan.register_chain = NULL
     plan.run_calls = table.machines[FLOAT32].run[<int>N_WIDTHS - 1]  # any would do
     plan.scalar_chain = form_scalar_chain(plan)
     plan.call_chain = form_chain(plan, NO_DTYPE, prefetch_slots)
