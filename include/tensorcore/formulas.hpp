@@ -91,14 +91,17 @@ TC_FN b8 bitwise_or(b8 a, b8 b) { return logical_or(a, b); }
 TC_FN b8 bitwise_xor(b8 a, b8 b) { return logical_xor(a, b); }
 TC_FN b8 bitwise_invert(b8 x) { return logical_not(x); }
 
-// A count that is negative or past the width shifts every bit out.
+// A count that is negative or past the width shifts every bit out. Bytes go through 16 bits, the
+// narrowest that vectors shift.
 template <class T> TC_FN T bitwise_left_shift(T x, T count) {
     constexpr Bits<T> last = 8 * sizeof(T) - 1;
+    if constexpr (sizeof(T) == 1) return T(u16(u8(x) << (u8(count) < 8 ? u8(count) : u8(8))));
     T shifted = T(wrapping(x) << (count & last));
     return Bits<T>(count) <= last ? shifted : T(0);
 }
 template <class T> TC_FN T bitwise_right_shift(T x, T count) {
     constexpr Bits<T> last = 8 * sizeof(T) - 1;
+    if constexpr (sizeof(T) == 1) return T(x >> (u8(count) < 8 ? u8(count) : u8(8)));
     T shifted = x >> (Bits<T>(count) <= last ? Bits<T>(count) : last);
     return is_signed<T> || Bits<T>(count) <= last ? shifted : T(0);
 }
@@ -236,7 +239,10 @@ template <class Code, class T> TC_FN T dequantize(Code code, T scale, T zero_poi
     return (T(code) - zero_point) * scale;
 }
 
-template <class T> TC_FN T copysign(T a, T b) { return ::copysign(a, b); }
+template <class T> TC_FN T copysign(T a, T b) {
+    if constexpr (is_half<T>) return T((u16(a) & ~sign_bit<T>) | (u16(b) & sign_bit<T>));
+    else return ::copysign(a, b);
+}
 
 template <class T> TC_FN T nextafter(T from, T to) {
     using U = Bits<T>;

@@ -126,7 +126,7 @@ OPS = (
     Op("floor", "T>T", "biuf", "x rounded down."),
     Op("trunc", "T>T", "biuf", "x rounded towards zero."),
     Op("rint", "T>T", "fc", "x rounded to the nearest integer, ties to even."),
-    Op("copysign", "TT>T", "f", "The magnitude of x1 with the sign of x2."),
+    Op("copysign", "TT>T", "f", "The magnitude of x1 with the sign of x2.", on_bits=True),
     Op("nextafter", "TT>T", "f", "The next float after x1 towards x2.", cost=2, on_bits=True),
     Op("signbit", "T>B", "f", "Whether the sign bit of x is set."),
     Op("isfinite", "T>B", "biufc", "Whether x is neither infinite nor NaN."),

@@ -374,8 +374,9 @@ cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
     cdef Py_ssize_t enough = n_threads * max(<Py_ssize_t>ITEMS_PER_THREAD, min(n_batches, 4096))
     job.plan.repetition = NULL
     _scratch = plan_reduction(&job, program, reduction, n_threads, enough * (work >= SMALL_WORK))
-    if job.n_runs > 1 and job.deciding_byte != UNDECIDED and first_leaves_decide(&job):
-        return 0
+    if job.n_runs > 1 and job.deciding_byte != UNDECIDED and job.n_groups <= ITEMS_PER_THREAD:
+        if first_leaves_decide(&job):
+            return 0
     if n_batches == 1 and job.deciding_byte == UNDECIDED:
         run_sweep(reduce_runs, &job, job.n_groups * job.n_runs, n_threads, work)
     else:

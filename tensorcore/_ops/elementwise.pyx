@@ -179,12 +179,12 @@ cdef View plan_and_apply(Op op, tuple operands, View out, DType dtype, str casti
     if out is not None and out.dtype != loop.result:
         check_cast(op.name, loop.result, out.dtype, casting or "same_kind")
         warn_if_lossy(op.name, loop.result, out.dtype)
-    if op is POW:
-        inputs = simplify_power(views, &loop)
-    elif loop.result == BOOL and loop.inputs[0] <= UINT64 and out is None and op in CLASSIFIERS:
-        inputs, loop = (truth(op is ISFINITE),), COPY_LOOPS[<int>BOOL]  # integers need no look
 
     cdef bint on_host = backend.device is HOST
+    if op is POW:
+        inputs = simplify_power(views, &loop)
+    elif on_host and out is None and loop.inputs[0] <= UINT64 and op in CLASSIFIERS:
+        inputs, loop = (truth(op is ISFINITE),), COPY_LOOPS[<int>BOOL]  # integers need no look
     cdef bint may_warn = (
         op.divides and on_host and is_integer(loop.result) and may_be_zero(views[1])
     )
