@@ -24,7 +24,7 @@ def is_interrupted(function, *arguments):
     previous = signal.signal(signal.SIGPROF, handler)
     try:
         with threads(1):
-            signal.setitimer(signal.ITIMER_PROF, 0.02, 0.02)
+            signal.setitimer(signal.ITIMER_PROF, 0.005, 0.005)
             function(*arguments)
     except KeyboardInterrupt:
         return True
@@ -39,14 +39,18 @@ def repeated(value, *shape):
     return tc.broadcast_to(tc.full(shape[-1], value), shape)
 
 
+def noise(dtype, *shape):
+    return tc.random.default_rng(0).integers(tc.iinfo(dtype).max, size=shape, dtype=dtype)
+
+
 CALLS = {
     "sum": lambda: (tc.sum, repeated(1.0, 10**6, 10**6)),
     "deep product": lambda: (tc.matmul, repeated(1, 1000, 10**7), repeated(1, 1000, 10**7).T),
     "tall product": lambda: (tc.matmul, repeated(1, 10**5, 10**6), repeated(1, 10**6, 64)),
     "BLAS product": lambda: (tc.matmul, tc.zeros((6000, 6000)), tc.zeros((6000, 6000))),
     "element-wise": lambda: (tc.exp, repeated(np.complex64(0), 10**4, 10**4)),
-    "rows sorted": lambda: (tc.sort, tc.zeros((10**4, 2 * 10**4), tc.int8)),
-    "one row sorted": lambda: (tc.sort, tc.zeros(LONG_ROW, tc.float32)),
+    "rows sorted": lambda: (tc.sort, noise(tc.int8, 10**4, 4 * 10**4)),
+    "one row sorted": lambda: (tc.sort, noise(tc.int32, LONG_ROW)),
     "search": lambda: (tc.searchsorted, tc.arange(10**6), tc.zeros(10**8, int)),
     "permutation": lambda: (tc.random.default_rng(0).permutation, 10**8),
 }
