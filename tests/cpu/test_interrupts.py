@@ -13,18 +13,19 @@ LONG_ROW = 2**26 + 1000  # is sorted in parts, even by one thread
 
 
 def is_interrupted(function, *arguments):
-    """Whether signals are handled twice during the call. Those that have to wait count as one."""
+    """Whether the call handles a signal with enough work left to be sent a second one."""
     handled = []
 
     def handler(*_):
         handled.append(True)
         if len(handled) == 2:
             raise KeyboardInterrupt
+        signal.setitimer(signal.ITIMER_PROF, 0.01)
 
     previous = signal.signal(signal.SIGPROF, handler)
     try:
         with threads(1):
-            signal.setitimer(signal.ITIMER_PROF, 0.005, 0.005)
+            signal.setitimer(signal.ITIMER_PROF, 0.01)
             function(*arguments)
     except KeyboardInterrupt:
         return True
