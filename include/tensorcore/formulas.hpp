@@ -91,17 +91,28 @@ TC_FN b8 bitwise_or(b8 a, b8 b) { return logical_or(a, b); }
 TC_FN b8 bitwise_xor(b8 a, b8 b) { return logical_xor(a, b); }
 TC_FN b8 bitwise_invert(b8 x) { return logical_not(x); }
 
-// A count that is negative or past the width shifts every bit out. Bytes go through 16 bits, the
-// narrowest that vectors shift.
+// Vectors have no shift of bytes by their own counts, so this takes the count a bit at a time.
+template <bool Left, int Step = 1> TC_FN u8 shift_byte(u8 x, u8 count) {
+    u8 moves = -u8((count & Step) != 0);
+    x = (x & ~moves) | (u8(Left ? x << Step : x >> Step) & moves);
+    if constexpr (Step < 4) return shift_byte<Left, 2 * Step>(x, count);
+    else return count < 8 ? x : u8(0);
+}
+
+// A count that is negative or past the width shifts every bit out.
 template <class T> TC_FN T bitwise_left_shift(T x, T count) {
     constexpr Bits<T> last = 8 * sizeof(T) - 1;
-    if constexpr (sizeof(T) == 1) return T(u16(u8(x) << (u8(count) < 8 ? u8(count) : u8(8))));
+    if constexpr (sizeof(T) == 1) return T(shift_byte<true>(x, count));
     T shifted = T(wrapping(x) << (count & last));
     return Bits<T>(count) <= last ? shifted : T(0);
 }
 template <class T> TC_FN T bitwise_right_shift(T x, T count) {
     constexpr Bits<T> last = 8 * sizeof(T) - 1;
-    if constexpr (sizeof(T) == 1) return T(x >> (u8(count) < 8 ? u8(count) : u8(8)));
+    if constexpr (is_signed<T> && sizeof(T) <= 2) {  // only the unsigned form vectorises everywhere
+        Bits<T> sign = -Bits<T>(x < 0);
+        return T(bitwise_right_shift<Bits<T>>(x ^ sign, count) ^ sign);
+    }
+    if constexpr (sizeof(T) == 1) return T(shift_byte<false>(x, count));
     T shifted = x >> (Bits<T>(count) <= last ? Bits<T>(count) : last);
     return is_signed<T> || Bits<T>(count) <= last ? shifted : T(0);
 }

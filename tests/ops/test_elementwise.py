@@ -323,3 +323,13 @@ def test_long_vectors_that_start_anywhere_in_a_cache_line(name, dtype, rng):
         for pair in [(x, y), (x, 4), (4, x), (np.int64(4), x)]:
             if name != "bitwise_xor" or type(pair[0]) is not np.int64:
                 assert_equal(ours(*pair), theirs(*pair))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16])
+def test_shifts_of_narrow_integers_by_every_count(dtype):
+    values = np.arange(-32768, 32768, 251).astype(dtype)
+    counts = np.arange(-128, 128).astype(dtype)
+    for shift in (np.left_shift, np.right_shift):
+        column = counts[:, None]
+        assert_equal(shift(tc.asarray(values), column), shift(values, column))
+        assert_equal(shift(tc.asarray(values)[:, None], counts), shift(values[:, None], counts))

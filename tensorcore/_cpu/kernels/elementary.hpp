@@ -8,12 +8,14 @@
 
 namespace tensorcore::elementary {
 
-template <class T> TC_FN T multiply_add(T a, T b, T c) {
 #if defined(__FMA__) || defined(__aarch64__)
-    return ::fma(a, b, c);
+constexpr bool HAS_FMA = true;
 #else
-    return a * b + c;
+constexpr bool HAS_FMA = false;
 #endif
+
+template <class T> TC_FN T multiply_add(T a, T b, T c) {
+    return HAS_FMA ? ::fma(a, b, c) : a * b + c;
 }
 
 template <class T> TC_FN T polynomial(T, T constant) { return constant; }
@@ -70,7 +72,9 @@ template <class T, bool IsEasy = false> TC_FN T exp(T x) {
     Exponential<T> e(x, exponent_bias<T>);
     // Scaling in two halves reaches the subnormal numbers and infinity.
     Bits<T> both = e.k + exponent_bias<T>, first = IsEasy ? e.k : both >> 1;
-    T scale = power_of_two<T>(first), scaled = multiply_add(scale, e.rest, scale);
+    T scale = power_of_two<T>(first);
+    // Unfused, the product with `rest` could be subnormal, and be rounded.
+    T scaled = HAS_FMA ? multiply_add(scale, e.rest, scale) : scale * (1 + e.rest);
     return IsEasy ? scaled : scaled * power_of_two<T>(both - first);
 }
 
