@@ -428,3 +428,11 @@ def test_limits():
     column = tc.broadcast_to(tc.ones(1), (2**40, 1))
     with pytest.raises(ValueError, match="too large"):
         column @ column.T
+
+
+@pytest.mark.parametrize("dtypes", [("i1", "i1"), ("u1", "i1"), ("u2", "u2"), ("?", "i2")])
+def test_a_column_of_narrow_integers_times_a_long_row(dtypes, device, rng):
+    left = rng.integers(-999, 999, (3, 1, 5, 1)).astype(dtypes[0])
+    right = rng.integers(-999, 999, (2, 1, 300)).astype(dtypes[1])
+    product = tc.asarray(left, device=device) @ tc.asarray(right, device=device)
+    assert_equal(product, left @ right)

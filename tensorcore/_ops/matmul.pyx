@@ -13,7 +13,7 @@ from tensorcore._cpu.matmul.run cimport run_conjugated_matmul
 from tensorcore._ops.copying cimport assign, convert, initialize, read_number
 from tensorcore._ops.elementwise cimport apply, choose_loop
 from tensorcore._ops.float_errors cimport any_flag_raised, clear_flags, errors_matter, replay
-from tensorcore._ops.launch cimport common_backend, may_share_memory
+from tensorcore._ops.launch cimport common_backend, fill_new, may_share_memory
 from tensorcore._ops.reductions cimport Request, reduce, reduce_mapped
 from tensorcore._ops.results cimport new_result
 from tensorcore._ops.views cimport reshape, with_layout
@@ -22,6 +22,9 @@ import numpy as np
 
 cdef enum:
     OUT, LEFT, RIGHT, RESULT
+
+cdef enum:
+    LONG_ROW = 256
 
 cdef Op CONJ = find_op("conj"), MULTIPLY = find_op("multiply")
 # Loops repeat their shapes, and making layouts would take a third of a tiny product's time.
@@ -208,6 +211,11 @@ cdef int compute(str name, Backend backend, View out, View left, View right, int
         form &= ~CONJUGATE
     elif form & CONJUGATE and not (backend.device is HOST and left.dtype == out.dtype):
         left, form = apply(CONJ, (left,)), form & ~CONJUGATE
+    cdef const Loop* loop
+    if form == 0 and INT8 <= out.dtype <= UINT16 and left.layout.shape[left.layout.ndim - 1] == 1:
+        if out.layout.shape[out.layout.ndim - 1] >= LONG_ROW:  # the kernels would widen to 32 bits
+            inputs = choose_loop(MULTIPLY, (left, right), out.dtype, &loop)
+            return fill_new(name, loop, out, inputs)
     acquire(name, left, READ)
     acquire(name, right, READ)
     if out.dtype == BOOL and backend.device is HOST:
