@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tensorcore._operands import beside
 from tensorcore._tensor import creation, elementwise, ordering, selection
 from tensorcore._tensor.cumulative import cumsum
 from tensorcore._tensor.tensor import Tensor
@@ -94,14 +95,6 @@ def unique_all(x: TensorLike, /) -> UniqueAll:
     return UniqueAll(*distinct(x, True, True, True))
 
 
-def _on_device_of(data: TensorLike, other: TensorLike) -> Tensor:
-    """Python's numbers and lists are on no device yet."""
-    is_loose = isinstance(other, Tensor) and isinstance(
-        data, (int, float, complex, list, tuple, range)
-    )
-    return creation.asarray(data, device=other.device if is_loose else None)
-
-
 def _look_up(x: Tensor, candidates: Tensor, low: int, high: int) -> Tensor:
     """In a table of the candidates' range, with one false entry for all that is outside it."""
     table = creation.zeros(high - low + 2, bool, device=x.device)
@@ -146,6 +139,6 @@ def isin(
     """
     if kind not in (None, "sort", "table"):
         raise ValueError(f"isin: kind must be 'sort' or 'table', not {kind!r}")
-    x = _on_device_of(x1, x2)
-    found = _is_member(x.ravel(), _on_device_of(x2, x1).ravel())
+    x = beside(x1, x2)
+    found = _is_member(x.ravel(), beside(x2, x1).ravel())
     return (~found if invert else found).reshape(x.shape)

@@ -70,6 +70,11 @@ def _spectrum_of_real(name: str, x: Tensor, steps: list[_Step], norm: _Norm) -> 
     for pairs in itertools.product(*mirrors):
         target, source = zip(*pairs, strict=True)
         mirror(half[source], whole[target])
+    if kind == IFFT:  # what mirrors itself is real, and a conjugate's -0 would turn its angle round
+        own_images = [slice(None)] * x.ndim
+        for _, _, each in steps:
+            own_images[each] = slice(None, None, shape[each] // (2 - shape[each] % 2))
+        whole.imag[tuple(own_images)] += 0.0
     return whole
 
 
@@ -88,9 +93,12 @@ def _run(name: str, x: TensorLike, steps: list[_Step], norm: _Norm, out: Any) ->
     return result if out is None else deliver_result(name, result, out)
 
 
-def _steps(name: str, x: TensorLike, s: _Axes, axes: _Axes, last: int, rest: int) -> list[_Step]:
-    """`last` transforms the last of the axes and `rest` the others, in the order NumPy has."""
-    shape = asarray(x).shape
+def _run_along(
+    name: str, last: int, x: TensorLike, s: _Axes, axes: _Axes, norm: _Norm, out: Any
+) -> Tensor:
+    """`last` transforms the last of the axes. The order of the steps is NumPy's."""
+    x = asarray(x)
+    shape, rest = x.shape, FFT if last in (FFT, RFFT) else IFFT
     axes = range(-len(shape if s is None else s), 0) if axes is None else axes
     axes = [normalize_axis_index(axis, len(shape), name) for axis in axes]
     if s is not None and len(s) != len(axes):
@@ -99,9 +107,12 @@ def _steps(name: str, x: TensorLike, s: _Axes, axes: _Axes, last: int, rest: int
         raise ValueError(f"{name}: needs at least one axis, but has none of shape {shape}")
     steps: list[_Step] = []
     for position, axis in enumerate(axes):
-        n = None if s is None else shape[axis] if s[position] == -1 else s[position]
-        steps.append((last if position == len(axes) - 1 else rest, n, axis))
-    return steps if last == IRFFT else steps[::-1]
+        kind = last if position == len(axes) - 1 else rest
+        if s is None:
+            steps.append((kind, 2 * (shape[axis] - 1) if kind == IRFFT else shape[axis], axis))
+        else:
+            steps.append((kind, shape[axis] if s[position] == -1 else s[position], axis))
+    return _run(name, x, steps if last == IRFFT else steps[::-1], norm, out)
 
 
 def fft(
@@ -155,56 +166,56 @@ def fftn(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = None, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The transform along several axes; by default, along all."""
-    return _run("fftn", x, _steps("fftn", x, s, axes, FFT, FFT), norm, out)
+    return _run_along("fftn", FFT, x, s, axes, norm, out)
 
 
 def ifftn(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = None, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The inverse of fftn."""
-    return _run("ifftn", x, _steps("ifftn", x, s, axes, IFFT, IFFT), norm, out)
+    return _run_along("ifftn", IFFT, x, s, axes, norm, out)
 
 
 def rfftn(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = None, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """fftn of a real signal, with only the non-negative frequencies along the last axis given."""
-    return _run("rfftn", x, _steps("rfftn", x, s, axes, RFFT, FFT), norm, out)
+    return _run_along("rfftn", RFFT, x, s, axes, norm, out)
 
 
 def irfftn(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = None, norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The inverse of rfftn."""
-    return _run("irfftn", x, _steps("irfftn", x, s, axes, IRFFT, IFFT), norm, out)
+    return _run_along("irfftn", IRFFT, x, s, axes, norm, out)
 
 
 def fft2(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = (-2, -1), norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """fftn, by default along the last two axes."""
-    return fftn(x, s, axes, norm, out)
+    return _run_along("fft2", FFT, x, s, axes, norm, out)
 
 
 def ifft2(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = (-2, -1), norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The inverse of fft2."""
-    return ifftn(x, s, axes, norm, out)
+    return _run_along("ifft2", IFFT, x, s, axes, norm, out)
 
 
 def rfft2(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = (-2, -1), norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """rfftn, by default along the last two axes."""
-    return rfftn(x, s, axes, norm, out)
+    return _run_along("rfft2", RFFT, x, s, axes, norm, out)
 
 
 def irfft2(
     x: TensorLike, /, s: _Axes = None, axes: _Axes = (-2, -1), norm: _Norm = None, out: Any = None
 ) -> Tensor:
     """The inverse of rfft2."""
-    return irfftn(x, s, axes, norm, out)
+    return _run_along("irfft2", IRFFT, x, s, axes, norm, out)
 
 
 def fftfreq(

@@ -146,6 +146,12 @@ def test_the_whole_spectrum_of_a_real_signal(rng, name, shape, norm):
         assert_close(found, getattr(np.fft, name)(x, *arguments, norm=norm), atol=1e-11)
 
 
+@pytest.mark.parametrize("name", ["fft", "ifft", "fft2", "ifft2"])
+def test_a_negative_mean_has_the_angle_pi(rng, name):
+    spectrum = getattr(tc.fft, name)(rng.normal(-5, size=(3, 5000)))
+    assert np.angle(spectrum[0, 0]) == np.pi
+
+
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", *DTYPES])
 def test_dtypes_of_transforms(dtype):
     x = np.arange(10).reshape(2, 5).astype(dtype)

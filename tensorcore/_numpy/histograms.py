@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tensorcore._dtype_functions import result_type
-from tensorcore._numpy.operands import beside, is_few, is_real
+from tensorcore._operands import beside, is_few, is_real
 from tensorcore._tensor import elementwise
 from tensorcore._tensor.creation import asarray
 from tensorcore._tensor.joining import stack, unstack

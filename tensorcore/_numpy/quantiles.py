@@ -10,7 +10,7 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from tensorcore._dtype_functions import result_type
-from tensorcore._numpy.operands import NUMBERS, is_real
+from tensorcore._operands import NUMBERS, is_real
 from tensorcore._tensor import elementwise
 from tensorcore._tensor.arithmetic import where
 from tensorcore._tensor.creation import asarray
@@ -63,7 +63,7 @@ def _unless_nan(lasts: Tensor, values: Tensor, shape: list[int]) -> Tensor:
     """NaN sorts last, and spoils its line."""
     if lasts.dtype.kind == "f":
         values = where(elementwise.isnan(lasts), math.nan, values)
-    return values.reshape(shape) if shape else values[()]
+    return values.reshape(shape)[()]
 
 
 def median(a: Tensor, /, axis: Any = None, *, keepdims: bool = False) -> Any:
@@ -86,7 +86,8 @@ def nanmedian(a: Tensor, /, axis: Any = None, *, keepdims: bool = False) -> Any:
     lines, shape = _lines(a, axis, keepdims)
     lines, last = sort(lines), _last_numbers(lines)
     middles = take_along_axis(lines, concat([last >> 1, (last + 1) >> 1], -1), -1)
-    return middles.mean(-1).reshape(shape)[()]
+    low, high = middles[..., 0], middles[..., 1]
+    return where(low == high, low, middles.mean(-1)).reshape(shape)[()]  # a sum may overflow
 
 
 def _interpolate(pairs: Tensor, weight: float, dtype: Any) -> Tensor:
@@ -99,10 +100,11 @@ def _interpolate_all(lines: Tensor, last: Any, fractions: Tensor, dtype: Any) ->
     """The quantile for each fraction, along a new first axis. Each line ends at `last`."""
     positions = last * fractions.reshape(*[1] * (lines.ndim - 1), -1)
     below = positions.astype("int64")
-    low = take_along_axis(lines, below, -1)
-    high = take_along_axis(lines, elementwise.minimum(below + 1, last), -1)
-    gap, weight = (high - low).astype(dtype), positions - below
-    values = where(weight < 0.5, low + gap * weight, high - gap * (1 - weight))
+    values = low = take_along_axis(lines, below, -1)
+    if fractions.dtype.kind == "f":
+        high = take_along_axis(lines, elementwise.minimum(below + 1, last), -1)
+        gap, weight = (high - low).astype(dtype), positions - below
+        values = where(weight < 0.5, low + gap * weight, high - gap * (1 - weight))
     return moveaxis(values, -1, 0).astype(dtype, "C")
 
 
@@ -112,8 +114,11 @@ def quantiles_out_of(whole: int, skips_nan: bool = False) -> Callable[..., Any]:
     ) -> Any:
         if not (isinstance(a, Tensor) and is_real(a) and a.size and method == "linear"):
             return NotImplemented
-        fractions = asarray(q, device="cpu") / whole
-        if fractions.dtype != "float64" or fractions.ndim > 1 or fractions.size == 0:
+        fractions = asarray(q, device="cpu")
+        # An integer share is the least or the greatest element itself, in its own dtype.
+        is_exact = whole == 1 and fractions.dtype.kind in "biu"
+        fractions = fractions.astype("int64") if is_exact else fractions / whole
+        if fractions.dtype not in ("float64", "int64") or fractions.ndim > 1 or not fractions.size:
             return NotImplemented
         shares = fractions.ravel().tolist()
         if not all(0 <= share <= 1 for share in shares):
@@ -121,9 +126,9 @@ def quantiles_out_of(whole: int, skips_nan: bool = False) -> Callable[..., Any]:
         lines, shape = _lines(a, axis, keepdims)
         if a.dtype.kind != "f":  # the gap between two integers may not fit their dtype
             lines = lines if a.dtype.itemsize == 8 else lines.astype("int64")
-        dtype = result_type(a, 1.0 if type(q) in NUMBERS else "float64")
+        dtype = a.dtype if is_exact else result_type(a, 1.0 if type(q) in NUMBERS else "float64")
         count = lines.shape[-1]
-        if len(shares) > _FEW_QUANTILES or skips_nan:
+        if len(shares) > _FEW_QUANTILES or skips_nan or is_exact:
             lines, last = sort(lines), _last_numbers(lines) if skips_nan else count - 1
             values = _interpolate_all(lines, last, fractions.to_device(a.device), dtype)
             whole_shape = [*fractions.shape, *shape]

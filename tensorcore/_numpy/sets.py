@@ -5,7 +5,7 @@ One that returns NotImplemented leaves the call to NumPy.
 
 from typing import Any
 
-from tensorcore._numpy.operands import beside
+from tensorcore._operands import beside
 from tensorcore._sets import distinct, distinct_in_order, isin
 from tensorcore._tensor.creation import asarray, ones
 from tensorcore._tensor.joining import concat

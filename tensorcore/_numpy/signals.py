@@ -8,7 +8,7 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from tensorcore._dtype_functions import result_type
-from tensorcore._numpy.operands import NUMBERS, beside, is_few, is_real
+from tensorcore._operands import NUMBERS, beside, is_few, is_real
 from tensorcore._tensor import elementwise
 from tensorcore._tensor.creation import asarray, empty_like, zeros
 from tensorcore._tensor.manipulation import moveaxis

@@ -9,7 +9,7 @@ from typing import Any
 
 from tensorcore._dtype_functions import result_type
 from tensorcore._fusion import fuse
-from tensorcore._numpy.operands import beside
+from tensorcore._operands import beside
 from tensorcore._tensor import elementwise, statistics
 from tensorcore._tensor.arithmetic import where
 from tensorcore._tensor.creation import asarray

@@ -51,7 +51,7 @@ smallest_deferred = 32768
 def defer_from(Py_ssize_t size):
     """For tests: defer host results from this size on, even where that does not pay."""
     global smallest_deferred
-    smallest_deferred = size
+    smallest_deferred = max(size, 2)  # a node needs an axis to walk along
 
 
 cdef inline bint meets(Storage storage, size_t low, size_t high) noexcept:

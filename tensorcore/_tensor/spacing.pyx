@@ -148,7 +148,7 @@ def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis
     If the bounds have axes, the values lie along `axis` of the result.
     """
     cdef Py_ssize_t count = parse_length("linspace", num)
-    cdef DType code = WEAK_FLOAT
+    cdef DType code = NO_DTYPE, own
     cdef View result
     if count < 0:
         raise ValueError(f"linspace: num is negative: {count}")
@@ -156,16 +156,15 @@ def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis
         if isinstance(bound, View) and (<View>bound).layout.ndim:
             result, step = between_tensors(start, stop, count, endpoint, dtype, axis, device)
             return (result, step) if retstep else result
-        if isinstance(bound, View) or type(bound) is complex:
-            code = promote(
-                code, (<View>bound).dtype if isinstance(bound, View) else python_type_of(bound)
-            )
+        own = (<View>bound).dtype if isinstance(bound, View) else python_type_of(bound)
+        code = own if code == NO_DTYPE else promote(code, own)
     parse_axis("linspace", axis, 1)
-    code = promote(BOOL, code)
+    code = promote(BOOL, promote(code, WEAK_FLOAT))
     start, stop = as_number("linspace", start), as_number("linspace", stop)
     cdef DType wide = COMPLEX128 if is_complex(code) else FLOAT64
     cdef Py_ssize_t gaps = count - bool(endpoint)
     step = (stop * 1.0 - start * 1.0) / gaps if gaps > 0 else 0.0
+    cdef DType step_dtype = code if gaps > 0 else FLOAT64
     code = parse_dtype(dtype, code)
     result = progression(
         "linspace",
@@ -180,5 +179,6 @@ def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis
     result = rounded_down_to(code, result)
     if retstep:
         spacing = scalar_of("linspace", step if gaps > 0 else float("nan"), wide)
-        return result, convert_scalar("linspace", to_backend(spacing, backend_of(result)), wide)
+        spacing = to_backend(spacing, backend_of(result))
+        return result, convert_scalar("linspace", spacing, step_dtype)
     return result

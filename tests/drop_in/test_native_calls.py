@@ -79,6 +79,9 @@ np.setdiff1d(v, v[1:2], assume_unique=True); np.isin(i, [1, 2], kind="table")
 np.unique(i.reshape(6, 2) % 2, True, True, True, 0); np.unique(b, axis=-1, return_counts=True)
 np.unique(c[:, :1] > 0, axis=2); np.unique(np.tile(n.T, (2, 1)), axis=0, return_index=True)
 np.linspace(m.min(), m.max(), 5); np.linspace(0, u.max(), 4, False, retstep=True)
+np.linspace(u.min(), f.max(), 3, retstep=True); np.quantile(u, 1); np.quantile(f, [1, 0], 0)
+np.nanquantile(n, 0, 1, keepdims=True); np.quantile(m / (m > 0), 0); np.percentile(u, [0, 100])
+np.setdiff1d(i, 1); np.intersect1d(range(3), i)
 np.linspace(f.min(), 9, num=3); np.polyval([1, 2], v[0]); np.array_equal(m, [[1], [1, 2]])
 m.var(0, mean=v); f.std(1, ddof=1, keepdims=True, mean=f[:, :1]); np.var(z, mean=1j, where=b)
 u.var(mean=99.5); m == None; m != "auto"; v[0] == None; np.count_nonzero(v[0], 0); np.diff(v[0], 0)
@@ -117,6 +120,7 @@ np.fft.fft(v); np.fft.ifft(z, 6, 0, "ortho"); np.fft.rfft(f); np.fft.irfft(z, n=
 np.fft.hfft(z, norm="forward"); np.fft.ihfft(m); np.fft.fft2(c); np.fft.ifft2(z); np.fft.fftn(c)
 np.fft.ifftn(c, (5, -1), (0, 2)); np.fft.rfftn(c, axes=(2, 0)); np.fft.irfftn(z); np.fft.rfft2(m)
 np.fft.irfft2(z, (3, 7)); np.fft.fft(z, out=z); np.fft.fftn(z, axes=(0, 0))
+np.fft.rfftn(m, axes=(1, 1)); np.fft.irfftn(z, axes=(1, 1))
 """
 
 REFUSED = """
@@ -267,6 +271,10 @@ def test_slices_that_hold_only_nan():
     x = tc.asarray([[np.nan, np.nan], [1, np.nan]])
     for found in np.nanmax(x, 1), np.nanmin(x, 1), np.nanmedian(x, 1), np.nanquantile(x, 0.3, 1):
         assert_same(found, np.array([np.nan, 1]), "cpu")
+
+
+def test_a_middle_value_is_not_added_to_itself():
+    assert np.nanmedian(tc.asarray([1.7e308, np.nan])) == 1.7e308
 
 
 def test_tensors_are_added_into_an_array():

@@ -1,4 +1,4 @@
-"""What the modules of this package ask of the arguments of an `np.` call."""
+"""What functions composed in Python ask of their arguments."""
 
 from typing import Any
 
@@ -6,11 +6,12 @@ from tensorcore._tensor.creation import asarray
 from tensorcore._tensor.tensor import Tensor
 
 NUMBERS = (int, float)
+_LOOSE = (int, float, complex, list, tuple, range)
 
 
 def beside(value: Any, partner: Any) -> Tensor:
-    """Lists and numbers are on no device yet."""
-    is_loose = isinstance(value, (list, tuple)) and isinstance(partner, Tensor)
+    """As a tensor. Python's numbers and lists are on no device yet, and go to the partner's."""
+    is_loose = isinstance(value, _LOOSE) and isinstance(partner, Tensor)
     return asarray(value, device=partner.device if is_loose else None)
 
 
