@@ -77,8 +77,12 @@ def union1d(ar1: Any, ar2: Any) -> Any:
     return unique(concat((ar1, ar2), None))
 
 
-def intersect1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> Tensor:
-    both = sort(concat(_as_sets(ar1, ar2, assume_unique)))
+def intersect1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> Any:
+    sets = _as_sets(ar1, ar2, assume_unique)
+    both = concat(sets)
+    if both.dtype.kind == "f" and {x.dtype.kind for x in sets} == {"i", "u"}:
+        return NotImplemented  # only older versions of NumPy round them to float64
+    both = sort(both)
     return both[:-1][both[1:] == both[:-1]]
 
 

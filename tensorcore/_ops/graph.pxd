@@ -17,7 +17,7 @@ cdef class Session:
     cdef long thread
     cdef size_t era
     cdef list log  # of passes, if someone asked for it
-    cdef bint may_compile  # only a user's call may; the library's own never wait for a compiler
+    cdef bint may_compile  # and defer reductions; true under `fuse`
     cdef dict streams  # by back end: where its pending work belongs. A change of stream flushes it
 
 

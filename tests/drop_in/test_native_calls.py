@@ -277,6 +277,12 @@ def test_a_middle_value_is_not_added_to_itself():
     assert np.nanmedian(tc.asarray([1.7e308, np.nan])) == 1.7e308
 
 
+def test_the_intersection_of_signed_and_unsigned_integers():
+    signed, unsigned = np.array([3, 2**60]), np.array([3, 2**60 + 1], "uint64")
+    found = np.intersect1d(tc.asarray(signed), unsigned)
+    assert_same(found, np.intersect1d(signed, unsigned), "cpu")
+
+
 def test_tensors_are_added_into_an_array():
     total = np.zeros((2, 2))
     np.add.at(total, tc.asarray([1, 1]), tc.asarray([[1.0, 2.0], [3.0, 4.0]]))

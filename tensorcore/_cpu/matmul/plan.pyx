@@ -284,7 +284,7 @@ cdef void block_outer_form(Plan* plan) noexcept:
         limit = L1_BYTES // (2 * plan.rows * plan.sum_size)
     else:
         plan.in_panels |= plan.right.is_staged or not 0 <= right.row_stride <= kernel.columns
-        limit = L2_BYTES // (2 * max(plan.depth_block, 32) * plan.right_size)
+        limit = max(1, L2_BYTES // (2 * max(plan.depth_block, 32) * plan.right_size))
     plan.column_block = even_blocks(plan.columns, ceil_div(plan.columns, limit), kernel.columns)
 
 
