@@ -189,3 +189,10 @@ def test_many_short_rows(rng, dtype):
     for length in range(1, 35):
         array = with_ties(rng, (rng.integers(1, 400), length), np.dtype(dtype))
         check_sorts(tc.asarray(array), array, -1, rng.random() < 0.5)
+
+
+def test_searchsorted_for_runs_of_equal_values(rng):
+    table = np.append(np.arange(-20.0, 20.0).repeat(2), np.nan)
+    values = np.append(rng.integers(-25, 25, 3000), [np.nan, -0.0, 0.0]).repeat(17)
+    for side in ("left", "right"):
+        assert_equal(tc.searchsorted(table, values, side), np.searchsorted(table, values, side))
