@@ -112,6 +112,20 @@ def test_under_a_memory_cap():
     assert output.count("refused") > len(CALLS)
 
 
+def test_a_thread_with_a_small_stack():
+    code = """
+        import threading
+        from test_faults import CALLS, operands
+
+        threading.stack_size(128 << 10)
+        names = operands(400)
+        thread = threading.Thread(target=lambda: print(len([eval(call, names) for call in CALLS])))
+        thread.start()
+    """
+    path = os.pathsep.join([os.path.dirname(__file__), *sys.path])
+    assert int(run_python(code, PYTHONPATH=path)) == len(CALLS)
+
+
 def test_eight_threads_on_shared_tensors():
     values = np.arange(200 * 200).reshape(200, 200) % 7
     shared, totals = tc.array(values), tc.zeros((8, 200), tc.int64)

@@ -56,23 +56,37 @@ cdef inline const LinkCodes* codes_of(const Plan* plan, int number, DType dtype)
     return &table.loops[loop] if loop >= 0 and table.loops[loop].dtype == dtype else NULL
 
 
+cdef int form_code(const Plan* plan, int number, const LinkCodes* codes, int held) noexcept:
+    """The link for an instruction if the registers hold these inputs (a bit each), or END."""
+    cdef const Call* call = &plan.instructions[number].call
+    cdef bint has_scalars = False
+    for position in range(call.n_args - 1):
+        if plan.slots[call.args[position].slot].is_uniform:
+            if held >> position & 1:
+                return END
+            has_scalars = True
+    return codes.codes[held][has_scalars]
+
+
 cdef bint may_be_mask(const Plan* plan, int slot, DType dtype) noexcept:
-    """Whether a comparison in registers makes these booleans, and only links choose by them."""
-    cdef bint is_made = False
+    """Whether these booleans are made by a link and read by links alone."""
+    cdef bint is_made = False, makes
     for number in range(plan.n_instructions):
-        codes = codes_of(plan, number, dtype)
-        if result_of(&plan.instructions[number]) == slot:
-            is_made = codes != NULL and codes.gives_mask
-        elif reads(&plan.instructions[number].call, slot) and not (codes and codes.takes_mask):
-            return False
+        makes = result_of(&plan.instructions[number]) == slot
+        if makes or reads(&plan.instructions[number].call, slot):
+            codes = codes_of(plan, number, dtype)
+            if codes == NULL:
+                return False
+            if form_code(plan, number, codes, 1) == form_code(plan, number, codes, 2) == END:
+                return False
+            is_made |= makes
     return is_made and plan.slots[slot].place == IN_BLOCK
 
 
 cdef int code_for(const Plan* plan, int number, DType dtype, int held) noexcept:
-    """The link for an instruction if the registers hold these inputs (a bit each), or END."""
+    """As form_code, for any instruction, and only where its masks may stay masks."""
     cdef const Instruction* instruction = &plan.instructions[number]
     cdef const LinkCodes* codes = codes_of(plan, number, dtype)
-    cdef bint has_scalars = False
     if instruction.loop_number == STREAMING:
         return STREAM if held and plan.slots[result_of(instruction)].dtype == dtype else END
     if codes == NULL or held == 0:
@@ -81,12 +95,7 @@ cdef int code_for(const Plan* plan, int number, DType dtype, int held) noexcept:
         return END
     if codes.takes_mask and not may_be_mask(plan, instruction.call.args[0].slot, dtype):
         return END
-    for position in range(instruction.call.n_args - 1):
-        if plan.slots[instruction.call.args[position].slot].is_uniform:
-            if held >> position & 1:
-                return END
-            has_scalars = True
-    return codes.codes[held][has_scalars]
+    return form_code(plan, number, codes, held)
 
 
 cdef int choose_held(const Plan* plan, int number, DType dtype, int offered) noexcept:

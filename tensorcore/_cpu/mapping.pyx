@@ -49,6 +49,7 @@ cdef double STREAMING_BYTES = min(
 )
 
 
+# Too large for the stack.
 cdef struct Job:
     char* scratch
     bint is_plain_copy
@@ -266,15 +267,16 @@ cdef int run_map(Program* program) except -1:
     if run_at_once(program):
         return 0
 
-    cdef Job job
+    cdef Storage memory = allocate(sizeof(Job))
+    cdef Job* job = <Job*>memory.data
     cdef double work = size_of(&program.space) * work_per_element(program)
     cdef int n_threads = threads_for(work)
     cdef Py_ssize_t n_batches = batch_count(work, n_threads)
     job.plan.repetition = NULL
-    _scratch = plan_map(&job, program, n_threads, TILES_PER_THREAD * n_threads * n_batches)
+    _scratch = plan_map(job, program, n_threads, TILES_PER_THREAD * n_threads * n_batches)
     if n_batches > 1 and may_stop_halfway(program):
-        return run_interruptibly(map_tiles, &job, size_of(&job.space), n_threads, work)
-    run_sweep(map_tiles, &job, size_of(&job.space), n_threads, work)
+        return run_interruptibly(map_tiles, job, size_of(&job.space), n_threads, work)
+    run_sweep(map_tiles, job, size_of(&job.space), n_threads, work)
     return 0
 
 

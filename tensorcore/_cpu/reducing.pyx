@@ -61,9 +61,18 @@ cdef ReductionTable* table = <ReductionTable*>kernel_table("reductions")
 cdef double ZERO = 0  # in any float dtype
 
 
-cdef struct Job:
+# How states become a row of the output.
+cdef struct Results:
     const ReducerKernel* kernel
     double divisor
+    DType dtype
+    Py_ssize_t stride
+
+
+# Too large for the stack.
+cdef struct Job:
+    const ReducerKernel* kernel
+    Results results
     Direction direction
     LeafFn reduce
     int value_slot
@@ -115,20 +124,20 @@ cdef inline void collapse(const Job* job, Stack* stack, Py_ssize_t n) noexcept n
         merge_top(job, stack, n)
 
 
-cdef void store_results(const Job* job, char* target, char* states, Py_ssize_t n) noexcept nogil:
+cdef void store_results(
+    const Results* results, char* target, char* states, Py_ssize_t n
+) noexcept nogil:
     cdef double[LEAF_COLUMNS] finished
     cdef double[LEAF_COLUMNS][2] converted
-    cdef const Plan* plan = &job.plan
-    cdef int dtype = plan.program.operands[0].dtype
-    cdef bint across = job.direction == ACROSS
-    cdef Py_ssize_t stride = plan.column_strides[0] if across else plan.row_strides[0]
+    cdef DType dtype = results.dtype
+    cdef Py_ssize_t stride = results.stride
     cdef bint in_place = stride == 1 or n == 1
     cdef (char*)[2] args
     args[0], args[1] = states, target if in_place else <char*>converted
-    if job.kernel.finish:
-        job.kernel.finish(<char*>finished, states, n, job.divisor)
+    if results.kernel.finish:
+        results.kernel.finish(<char*>finished, states, n, results.divisor)
         args[0] = <char*>finished
-    elementwise.casts[job.kernel.result_dtype][dtype](args, n, NULL)
+    elementwise.casts[results.kernel.result_dtype][dtype](args, n, NULL)
     if not in_place:
         tiles.copy[itemsize_of(dtype)](Tile(target, 0, stride), Tile(args[1], 0, 1), 1, n)
 
@@ -185,7 +194,7 @@ cdef bint first_leaves_decide(const Job* job) noexcept:
         n = output_count(job, &work)
         if not are_decided(job, states, n):
             return False
-        store_results(job, work.corners[0], states, n)
+        store_results(&job.results, work.corners[0], states, n)
     return True
 
 
@@ -215,7 +224,7 @@ cdef void reduce_runs(void* context, Py_ssize_t begin, Py_ssize_t end, int threa
                 break
         collapse(job, &stack, n)
         if job.n_runs == 1:
-            store_results(job, work.corners[0], stack.bottom, n)
+            store_results(&job.results, work.corners[0], stack.bottom, n)
         else:
             memcpy(
                 job.run_states + item * job.states_bytes, stack.bottom, n * job.kernel.state_size
@@ -237,7 +246,7 @@ cdef void merge_runs(const Job* job) noexcept nogil:
             memcpy(next_states(job, &stack), states, n * job.kernel.state_size)
             push(job, &stack, n)
         collapse(job, &stack, n)
-        store_results(job, work.corners[0], stack.bottom, n)
+        store_results(&job.results, work.corners[0], stack.bottom, n)
 
 
 cdef void lower_program(Job* job, DType dtype) noexcept:
@@ -277,7 +286,15 @@ cdef int deciding_byte(const Program* program, const Reduction* reduction, int n
     return UNDECIDED
 
 
-cdef bint reduce_one_leaf(Job* job, const Program* program, const Reduction* reduction) noexcept:
+cdef inline const ReducerKernel* kernel_for(const Reduction* reduction) noexcept:
+    return &table.reducers[<int>reduction.kind][reduction.dtype]
+
+
+cdef inline int index_operand_of(const Program* program, const Reduction* reduction) noexcept:
+    return 1 + program.n_inputs if reduction.kind in (ARGMIN, ARGMAX) else NO_OPERAND
+
+
+cdef bint reduce_one_leaf(const Program* program, const Reduction* reduction) noexcept:
     """The short way for a small contiguous matrix or vector, which needs no plan."""
     cdef double[FEW_RESULTS][4] states
     cdef const Space* space = &program.space
@@ -291,29 +308,22 @@ cdef bint reduce_one_leaf(Job* job, const Program* program, const Reduction* red
     leaf.data, leaf.columns = program.operands[1].data, space.shape[last]
     leaf.rows, leaf.pitch = space.shape[0] if last else 1, space.strides[1][0]
     cdef bint along = space.strides[0][last] == 0
-    job.direction = ALONG if along else ACROSS
-    cdef Py_ssize_t n = count_results(job, leaf.rows, leaf.columns)
+    cdef Py_ssize_t n = leaf.rows if along else leaf.columns
     if n > FEW_RESULTS or leaf.rows > LEAF_ROWS:
         return False
     if leaf.rows * leaf.columns > SMALLEST_PLANNED // itemsize_of(reduction.dtype):
         return False
-    if job.index_operand != NO_OPERAND:
+    cdef int index_operand = index_operand_of(program, reduction)
+    if index_operand != NO_OPERAND:
         leaf.first_index = 0
-        leaf.index_step = space.strides[job.index_operand][last if along else 0]
-    (job.kernel.along if along else job.kernel.across)(<char*>states, &leaf)
-    job.plan.program = program
-    job.plan.row_strides[0] = space.strides[0][0]
-    job.plan.column_strides[0] = space.strides[0][last]
-    store_results(job, program.operands[0].data, <char*>states, n)
+        leaf.index_step = space.strides[index_operand][last if along else 0]
+    cdef const ReducerKernel* kernel = kernel_for(reduction)
+    (kernel.along if along else kernel.across)(<char*>states, &leaf)
+    cdef Results results = Results(
+        kernel, reduction.divisor, program.operands[0].dtype, space.strides[0][0 if along else last]
+    )
+    store_results(&results, program.operands[0].data, <char*>states, n)
     return True
-
-
-cdef void choose_kernel(Job* job, const Program* program, const Reduction* reduction) noexcept:
-    job.kernel = &table.reducers[<int>reduction.kind][reduction.dtype]
-    job.divisor = reduction.divisor
-    job.index_operand = NO_OPERAND
-    if reduction.kind == ARGMIN or reduction.kind == ARGMAX:
-        job.index_operand = 1 + program.n_inputs
 
 
 cdef Storage plan_reduction(
@@ -324,8 +334,11 @@ cdef Storage plan_reduction(
     cdef int n_kept = put_kept_axes_first(&program.space)
     cdef Pair pair
     cdef bint is_pair = find_pair(program, reduction, &pair)
+    job.kernel, job.index_operand = kernel_for(reduction), index_operand_of(program, reduction)
     cdef Py_ssize_t state_size = job.kernel.state_size
     job.direction = choose_leaf(&job.plan, program, reduction, n_kept, state_size, is_pair)
+    stride = job.plan.column_strides[0] if job.direction == ACROSS else job.plan.row_strides[0]
+    job.results = Results(job.kernel, reduction.divisor, program.operands[0].dtype, stride)
     n_states = count_results(job, job.plan.rows, job.plan.columns)
     job.states_bytes = round_up(n_states * state_size, ALIGNMENT)
     if is_pair:
@@ -360,29 +373,28 @@ cdef Storage plan_reduction(
 
 
 cdef int run_reduce(Program* program, const Reduction* reduction) except -1:
-    cdef Job job
-    choose_kernel(&job, program, reduction)
     if program.space.ndim != 1 or program.space.shape[0] == 1:
         simplify(&program.space)
-    if reduce_one_leaf(&job, program, reduction):
+    if reduce_one_leaf(program, reduction):
         return 0
-    cdef double work = size_of(&program.space) * (
-        work_per_element(program) + itemsize_of(reduction.dtype) * job.kernel.state_size / 24.0
-    )
+    cdef double folding = itemsize_of(reduction.dtype) * kernel_for(reduction).state_size / 24.0
+    cdef double work = size_of(&program.space) * (work_per_element(program) + folding)
     cdef int n_threads = threads_for(work)
     cdef Py_ssize_t n_batches = batch_count(work, n_threads)
     cdef Py_ssize_t enough = n_threads * max(<Py_ssize_t>ITEMS_PER_THREAD, min(n_batches, 4096))
+    cdef Storage memory = allocate(sizeof(Job))
+    cdef Job* job = <Job*>memory.data
     job.plan.repetition = NULL
-    _scratch = plan_reduction(&job, program, reduction, n_threads, enough * (work >= SMALL_WORK))
+    _scratch = plan_reduction(job, program, reduction, n_threads, enough * (work >= SMALL_WORK))
     if job.n_runs > 1 and job.deciding_byte != UNDECIDED and job.n_groups <= ITEMS_PER_THREAD:
-        if first_leaves_decide(&job):
+        if first_leaves_decide(job):
             return 0
     if n_batches == 1 and job.deciding_byte == UNDECIDED:
-        run_sweep(reduce_runs, &job, job.n_groups * job.n_runs, n_threads, work)
+        run_sweep(reduce_runs, job, job.n_groups * job.n_runs, n_threads, work)
     else:
-        run_interruptibly(reduce_runs, &job, job.n_groups * job.n_runs, n_threads, work)
+        run_interruptibly(reduce_runs, job, job.n_groups * job.n_runs, n_threads, work)
     if job.n_runs > 1:
-        merge_runs(&job)
+        merge_runs(job)
     return 0
 
 
@@ -394,7 +406,6 @@ cdef object plan_repeated_reduction(
     cdef Storage memory = allocate(sizeof(Job))
     cdef Job* job = <Job*>memory.data
     job.plan.repetition = repetition
-    choose_kernel(job, program, reduction)
     scratch = plan_reduction(job, program, reduction, n_threads, 1)
     task[0] = Task(reduce_runs, job, job.n_groups)
     return memory, scratch
