@@ -8,11 +8,12 @@ from tensorcore._cpu.kernels.tables cimport ALL_VECTORS, FIRST_IS_SCALAR, LoopKe
 from tensorcore._cpu.threads cimport SMALL_WORK
 
 cdef enum:
-    MOST_STAGED = 256  # elements that may be packed or converted on the stack
+    FEW = 256  # elements
 
 
+# For an operand that is packed or converted on the stack.
 cdef struct Buffer:
-    double[MOST_STAGED][2] elements
+    double[1024] elements
 
 
 cdef inline Tile tile_of(const Program* program, int operand) noexcept:
@@ -38,13 +39,13 @@ cdef inline char* staged(
     """Where an input's elements are contiguous and of the loop's dtype; NULL if too many."""
     cdef char* data = tile.data
     if not is_dense(tile, rows, columns):
-        if rows * columns > MOST_STAGED:
+        if rows * columns * itemsize_of(of) > <Py_ssize_t>sizeof(Buffer):
             return NULL
         data = <char*>(buffer if of == to else spare)
         tiles.copy[itemsize_of(of)](Tile(data, columns, 1), tile, rows, columns)
     if of == to:
         return data
-    if rows * columns > MOST_STAGED:
+    if rows * columns * itemsize_of(to) > <Py_ssize_t>sizeof(Buffer):
         return NULL
     cast(<char*>buffer, to, data, of, rows * columns)
     return <char*>buffer
@@ -76,16 +77,16 @@ cdef bint run_at_once(Program* program) noexcept:
     cdef Tile out = tile_of(program, 0), tile = tile_of(program, 1)
     cdef DType dtype = program.operands[1].dtype
     cdef int variant = ALL_VECTORS
-    if n > MOST_STAGED and n * work_per_element(program) >= 1.5 * SMALL_WORK:
+    if n > FEW and n * work_per_element(program) >= 1.5 * SMALL_WORK:
         return False
     if program.operands[0].dtype != loop.result:
         return False
     if loop == COPY_LOOPS[dtype] and (
-        n <= MOST_STAGED or rows == 1 or out.column_stride == tile.column_stride == 1
+        n <= FEW or rows == 1 or out.column_stride == tile.column_stride == 1
     ):
         tiles.copy[itemsize](out, tile, rows, columns)
         return True
-    if not is_dense(out, rows, columns) and n > MOST_STAGED:
+    if not is_dense(out, rows, columns) and n * itemsize_of(loop.result) > <Py_ssize_t>sizeof(Buffer):
         return False
     args[loop.arity] = out.data if is_dense(out, rows, columns) else <char*>&buffers[<int>MAX_ARITY]
 

@@ -4,7 +4,7 @@ An operand that is strided, broadcast or of another dtype passes through scratch
 in the cache. Mapping and reducing both build on this; they choose the tile and take the results.
 """
 
-from tensorcore._core.dtypes cimport itemsize_of
+from tensorcore._core.dtypes cimport is_integer, itemsize_of
 from tensorcore._core.limits cimport ceil_div, magnitude, round_up
 from tensorcore._core.ops cimport COPY_LOOPS, Loop
 from tensorcore._core.program cimport FIRST_STEP, Step
@@ -24,13 +24,23 @@ elementwise = <ElementwiseTable*>kernel_table("elementwise")
 tiles = <TileTable*>kernel_table("tiles")
 
 
+cdef inline int cost_of(const Program* program, const Step* step) noexcept nogil:
+    """Integers are divided by a number with a multiplication, and far sooner than by a tensor."""
+    cdef const Loop* loop = step.loop.widened
+    if loop.cost > 3 and is_integer(loop.result) and loop.arity == 2 and step.args[1] < FIRST_STEP:
+        if program.operands[step.args[1]].storage == NULL:
+            return 6 if itemsize_of(loop.result) == 8 else 2
+    return loop.cost
+
+
 cdef double work_per_element(const Program* program) noexcept nogil:
     """In the unit of threads.pxd, for a program whose space has been simplified."""
     cdef const Loop* loop
     cdef Py_ssize_t work = 0, stride
     for step in range(program.n_steps):
         loop = program.steps[step].loop.widened
-        work += (loop.cost - 1) * itemsize_of(loop.inputs[loop.arity - 1]) * 3
+        cost = cost_of(program, &program.steps[step])
+        work += (cost - 1) * itemsize_of(loop.inputs[loop.arity - 1]) * 3
         work += 2 * itemsize_of(loop.result) * (step > 0 or loop != program.steps[step].loop)
     for operand in range(program.n_outputs + program.n_inputs):
         stride = program.space.strides[operand][program.space.ndim - 1]

@@ -15,6 +15,7 @@ from tensorcore._core.dtypes cimport (
     promote,
 )
 from tensorcore._core.ops cimport Op, find_op
+from tensorcore._core.numbers cimport python_type_of
 from tensorcore._core.program cimport (
     ALL,
     ANY,
@@ -218,6 +219,9 @@ cdef object spread(
     request.dtype = working_dtype(name, kind, x, dtype, out)
     if request.dtype == NO_DTYPE:
         request.dtype = default_result_dtype(kind, x.dtype)
+        if center is not None and python_type_of(center) == NO_DTYPE:
+            given = as_view_beside(name, center, x, NO_DTYPE).dtype
+            request.dtype = default_result_dtype(kind, promote(request.dtype, given))
     request.divisor = reduced_count(x.layout, request.axes) - removed
     if request.divisor <= 0:
         request.divisor = no_freedom
