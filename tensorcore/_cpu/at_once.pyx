@@ -16,6 +16,10 @@ cdef struct Buffer:
     double[1024] elements
 
 
+cdef inline bint fits(Py_ssize_t n, DType dtype) noexcept:
+    return n <= <Py_ssize_t>sizeof(Buffer) // itemsize_of(dtype)
+
+
 cdef inline Tile tile_of(const Program* program, int operand) noexcept:
     cdef const Py_ssize_t* strides = &program.space.strides[operand][0]
     cdef int last = program.space.ndim - 1
@@ -39,13 +43,13 @@ cdef inline char* staged(
     """Where an input's elements are contiguous and of the loop's dtype; NULL if too many."""
     cdef char* data = tile.data
     if not is_dense(tile, rows, columns):
-        if rows * columns * itemsize_of(of) > <Py_ssize_t>sizeof(Buffer):
+        if not fits(rows * columns, of):
             return NULL
         data = <char*>(buffer if of == to else spare)
         tiles.copy[itemsize_of(of)](Tile(data, columns, 1), tile, rows, columns)
     if of == to:
         return data
-    if rows * columns * itemsize_of(to) > <Py_ssize_t>sizeof(Buffer):
+    if not fits(rows * columns, to):
         return NULL
     cast(<char*>buffer, to, data, of, rows * columns)
     return <char*>buffer
@@ -86,7 +90,7 @@ cdef bint run_at_once(Program* program) noexcept:
     ):
         tiles.copy[itemsize](out, tile, rows, columns)
         return True
-    if not is_dense(out, rows, columns) and n * itemsize_of(loop.result) > <Py_ssize_t>sizeof(Buffer):
+    if not is_dense(out, rows, columns) and not fits(n, loop.result):
         return False
     args[loop.arity] = out.data if is_dense(out, rows, columns) else <char*>&buffers[<int>MAX_ARITY]
 

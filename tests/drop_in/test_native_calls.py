@@ -84,7 +84,7 @@ np.nanquantile(n, 0, 1, keepdims=True); np.quantile(m / (m > 0), 0); np.percenti
 np.setdiff1d(i, 1); np.intersect1d(range(3), i)
 np.linspace(f.min(), 9, num=3); np.polyval([1, 2], v[0]); np.array_equal(m, [[1], [1, 2]])
 m.var(0, mean=v); f.std(1, ddof=1, keepdims=True, mean=f[:, :1]); np.var(z, mean=1j, where=b)
-f.var(mean=v[0]); f.std(mean=0.5); u.var(mean=f[0, 0])
+f.var(mean=v[0]); f.std(mean=0.5); u.var(mean=f[0, 0] // 1)
 u.var(mean=99.5); m == None; m != "auto"; v[0] == None; np.count_nonzero(v[0], 0); np.diff(v[0], 0)
 np.add.reduce(m); np.add.reduce(u, None, "uint8"); np.multiply.reduce(m, 1, keepdims=True)
 np.maximum.reduce(m, initial=0, where=b); np.minimum.reduce(c, (0, 1)); np.logical_or.reduce(b)
