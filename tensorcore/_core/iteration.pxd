@@ -21,6 +21,7 @@ cdef struct Cursor:
 cdef int broadcast_shapes(str name, Space* space, tuple layouts) except -1
 cdef bint set_strides(Space* space, int operand, Layout layout) noexcept
 cdef void memory_order(const Space* space, int first_operand, int* order) noexcept nogil
+cdef void swap_axes(Space* space, int axis, int other) noexcept nogil
 cdef void simplify(Space* space) noexcept nogil
 cdef void seek(const Space* space, Cursor* cursor, Py_ssize_t position) noexcept nogil
 

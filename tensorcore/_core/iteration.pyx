@@ -68,6 +68,13 @@ cdef void memory_order(const Space* space, int first_operand, int* order) noexce
         order[place] = axis
 
 
+cdef void swap_axes(Space* space, int axis, int other) noexcept nogil:
+    space.shape[axis], space.shape[other] = space.shape[other], space.shape[axis]
+    for operand in range(space.n_operands):
+        strides = &space.strides[operand][0]
+        strides[axis], strides[other] = strides[other], strides[axis]
+
+
 cdef void simplify(Space* space) noexcept nogil:
     """Sort the axes slowest first, drop those of length 1, and merge neighbours where all agree.
 

@@ -92,6 +92,7 @@ cdef ElementwiseTable* elementwise
 cdef TileTable* tiles
 
 cdef double work_per_element(const Program* program) noexcept nogil
+cdef bint is_in_place(const Program* program) noexcept nogil
 cdef void choose_axes(
     Plan* plan, const Program* program, int row_axis, int column_axis
 ) noexcept nogil

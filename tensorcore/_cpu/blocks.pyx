@@ -49,6 +49,15 @@ cdef double work_per_element(const Program* program) noexcept nogil:
     return max(work, 2) / 3.0
 
 
+cdef bint is_in_place(const Program* program) noexcept nogil:
+    """Whether a map writes over one of its inputs."""
+    for output in range(program.n_outputs):
+        for operand in range(program.n_outputs, program.n_outputs + program.n_inputs):
+            if program.operands[output].data == program.operands[operand].data:
+                return True
+    return False
+
+
 cdef void choose_axes(
     Plan* plan, const Program* program, int row_axis, int column_axis
 ) noexcept nogil:

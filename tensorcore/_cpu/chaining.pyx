@@ -13,6 +13,7 @@ from tensorcore._cpu.blocks cimport (
     STREAMING,
     Instruction,
     assign_scratch,
+    is_in_place,
     reads,
 )
 from tensorcore._cpu.isa cimport kernel_table
@@ -204,14 +205,6 @@ cdef const Link* form_scalar_chain(Plan* plan) noexcept:
     return &plan.links[first]
 
 
-cdef bint is_in_place(const Plan* plan) noexcept:
-    for output in range(plan.program.n_outputs):
-        for operand in range(plan.program.n_outputs, plan.program.space.n_operands):
-            if plan.program.operands[output].data == plan.program.operands[operand].data:
-                return True
-    return False
-
-
 cdef void choose_block(Plan* plan, DType dtype, bint is_distant) noexcept:
     cdef Py_ssize_t itemsize = 1
     cdef bint needs_scratch = False
@@ -239,7 +232,7 @@ cdef void finish_plan(Plan* plan, bint writes_outputs) noexcept:
         if is_distant and operand >= plan.program.n_outputs:
             prefetch_slots[operand] = add_prefetch_slot(plan, operand)
 
-    plan.may_repeat = dtype != NO_DTYPE and not (writes_outputs and is_in_place(plan))
+    plan.may_repeat = dtype != NO_DTYPE and not (writes_outputs and is_in_place(plan.program))
     plan.aligned_slot = NO_SLOT
     for number in range(plan.n_instructions):
         slot = result_of(&plan.instructions[number])

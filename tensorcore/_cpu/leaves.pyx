@@ -1,6 +1,7 @@
 """Chooses the leaves of a reduction: which axes they span, which way, and how far."""
 
 from tensorcore._core.dtypes cimport itemsize_of
+from tensorcore._core.iteration cimport swap_axes
 from tensorcore._core.limits cimport magnitude
 from tensorcore._core.program cimport ARGMAX, ARGMIN, DEVIATION, VARIANCE
 from tensorcore._cpu.blocks cimport NO_AXIS, choose_axes
@@ -18,13 +19,6 @@ cdef enum:
 
 cdef inline Py_ssize_t length_of(const Space* space, int axis) noexcept:
     return 1 if axis == NO_AXIS else space.shape[axis]
-
-
-cdef void swap_axes(Space* space, int axis, int other) noexcept:
-    space.shape[axis], space.shape[other] = space.shape[other], space.shape[axis]
-    for operand in range(space.n_operands):
-        strides = &space.strides[operand][0]
-        strides[axis], strides[other] = strides[other], strides[axis]
 
 
 cdef int put_kept_axes_first(Space* space) noexcept:

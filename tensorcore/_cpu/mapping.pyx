@@ -15,6 +15,7 @@ from tensorcore._cpu.blocks cimport (
     Slot,
     choose_axes,
     is_contiguous_in_strips,
+    is_in_place,
     keep_whole_tile,
     lower_step,
     slot_for,
@@ -155,9 +156,7 @@ cdef bint should_stream(const Plan* plan, Py_ssize_t size) noexcept:
                 return False
             if not (is_contiguous_in_strips(plan, operand) and fills_lines(plan, operand)):
                 return False
-        elif program.operands[operand].data == program.operands[0].data:
-            return False
-    return nbytes > STREAMING_BYTES
+    return nbytes > STREAMING_BYTES and not is_in_place(program)
 
 
 cdef inline void store_tile(const Job* job, Workspace* work, int output) noexcept nogil:
@@ -226,9 +225,8 @@ cdef void enlarge_tile(Plan* plan, Py_ssize_t size) noexcept:
 
 cdef bint may_stop_halfway(const Program* program) noexcept:
     """Not an update in place, nor a copy, which may be the last step of one."""
-    for operand in range(program.n_outputs, program.n_outputs + program.n_inputs):
-        if program.operands[operand].data == program.operands[0].data:
-            return False
+    if is_in_place(program):
+        return False
     return program.n_steps > 1 or (
         program.n_steps == 1 and program.steps[0].loop != COPY_LOOPS[program.steps[0].loop.result]
     )

@@ -5,7 +5,7 @@ from cpython.exc cimport PyErr_Occurred
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.errno cimport ENOMEM, errno
 
-from tensorcore._core.iteration cimport Cursor, seek, simplify, size_of
+from tensorcore._core.iteration cimport Cursor, seek, simplify, size_of, swap_axes
 from tensorcore._core.limits cimport ceil_div, round_up
 from tensorcore._cpu.interrupting cimport batch_count, run_interruptibly
 from tensorcore._cpu.threads cimport threads_for
@@ -77,10 +77,7 @@ cdef void lengthen_runs(Space* items) noexcept:
     cdef int last = items.ndim - 1, longest = last
     for axis in range(last if items.shape[last] < SHORT_RUN else 0):
         longest = axis if items.shape[axis] > items.shape[longest] else longest
-    items.shape[last], items.shape[longest] = items.shape[longest], items.shape[last]
-    for operand in range(items.n_operands):
-        strides = &items.strides[operand][0]
-        strides[last], strides[longest] = strides[longest], strides[last]
+    swap_axes(items, last, longest)
 
 
 cdef bint run_stack(StackLoop loop, Arguments* given, Space* items, double nanoseconds) except -1:
